@@ -1,0 +1,96 @@
+/* map2dwarf: debug information for Delphi, C++Builder and Free Pascal programs.
+ *
+ * Paths and text are UTF-8. The library never prints or exits, and keeps no global state, so
+ * calls may run on several threads at once. Zero-initialise an options struct for the defaults. */
+#ifndef MAP2DWARF_H
+#define MAP2DWARF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define M2D_VERSION "1.0.0"
+
+/* Messages */
+
+typedef enum {
+    M2D_DETAIL,  /* what was chosen or dropped */
+    M2D_HINT,    /* how to get a better result */
+    M2D_WARNING, /* the user has something to fix */
+    M2D_ERROR
+} m2d_level;
+
+typedef struct {
+    m2d_level level;
+    const char *file;   /* NULL if no file is at fault */
+    uint64_t line;      /* 0 if no line is */
+    const char *cause;  /* may quote the input: escape it before it reaches a terminal */
+    const char *remedy; /* may be NULL */
+} m2d_message;
+
+/* The messages of one operation. Start from zero, and read it through the functions below. */
+typedef struct {
+    m2d_message *items;
+    size_t count, capacity;
+    bool is_out_of_memory;
+} m2d_report;
+
+/* Returns NULL past the last message. */
+const m2d_message *m2d_report_message(const m2d_report *report, size_t index);
+void m2d_report_free(m2d_report *report);
+
+/* Converting and stripping */
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} m2d_list;
+
+typedef enum { M2D_DONE, M2D_SKIPPED, M2D_FAILED } m2d_status;
+
+/* What became of one image. Paths that do not apply are NULL. */
+typedef struct {
+    m2d_status status;
+    size_t index, total; /* its place among the images of the call */
+    const char *image, *source, *output;
+    uint64_t units, routines, variables, lines;
+    int64_t bytes_added;
+    m2d_report report;
+} m2d_outcome;
+
+typedef struct {
+    const char *source;   /* the debug source; by default it is found beside the image */
+    const char *output;   /* a file, or a folder for several images; by default in place */
+    const char *encoding; /* of the names in the source; UTF-8 by default */
+    bool keep_overlay, drop_signature;
+    bool dry_run;
+    unsigned jobs; /* threads; all cores by default */
+
+    /* Called once for each image, in a stable order and one call at a time. The outcome is valid
+     * only during the call. */
+    void (*on_outcome)(const m2d_outcome *outcome, void *context);
+    /* Asked before each image. After true, images that were begun are finished and no other is. */
+    bool (*should_stop)(void *context);
+    void *context;
+} m2d_options;
+
+/* Whether the options make sense together. m2d_convert checks this too. */
+bool m2d_check_options(const m2d_options *options, m2d_report *report);
+
+/* Adds debug information to images. A path is an image, its debug source, or a folder.
+ * Returns true if no image failed. An image that fails is left exactly as it was. */
+bool m2d_convert(m2d_list paths, const m2d_options *options);
+
+/* Gives converted images their original bytes back. Uses output, dry_run, jobs and the callbacks.
+ */
+bool m2d_strip(m2d_list paths, const m2d_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

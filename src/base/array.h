@@ -1,0 +1,48 @@
+/* Flat, growable arrays. Zero is the empty array; free(items) releases one. */
+#ifndef BASE_ARRAY_H
+#define BASE_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+#define COUNT_OF(fixed) (sizeof(fixed) / sizeof *(fixed))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* The index of nothing. Arrays hold fewer items than this, so every index fits 32 bits. */
+#define NONE UINT32_MAX
+
+/* Both are false when memory runs out, and leave the array as it was. */
+#define ARRAY_RESERVE(array, extra)                                                                \
+    ((array).capacity - (array).count >= (size_t)(extra) ||                                        \
+     array_grow((void *)&(array).items, &(array).capacity, (uint64_t)(array).count + (extra),      \
+                sizeof *(array).items))
+#define ARRAY_PUSH(array, ...)                                                                     \
+    (ARRAY_RESERVE(array, 1) && ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
+
+#define FOR_EACH(type, item, array)                                                                \
+    for (type *item = (array).items, *item##_end = item ? item + (array).count : NULL;             \
+         item != item##_end; item++)
+
+bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size);
+
+/* Uninitialised room for count items, which may be none. Release it with free. */
+void *array_new(size_t count, size_t item_size);
+
+/* A stable sort in linear time, for items that start with a uint32_t key. */
+bool sort_by_key(void *items, size_t count, size_t item_size);
+#define ARRAY_SORT(array) sort_by_key((array).items, (array).count, sizeof *(array).items)
+
+/* In such items, once sorted: the index of the last whose key is at most `key`, or NONE. */
+uint32_t find_by_key(const void *items, size_t count, size_t item_size, uint32_t key);
+#define ARRAY_FIND(array, key) find_by_key((array).items, (array).count, sizeof *(array).items, key)
+
+#endif

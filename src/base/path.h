@@ -1,0 +1,24 @@
+/* Paths as text. Functions that return char * return memory from malloc, or NULL. */
+#ifndef BASE_PATH_H
+#define BASE_PATH_H
+
+#include "base/text.h"
+
+bool is_path_separator(char c);
+
+/* The last part of a path of this system. */
+const char *path_name(const char *path);
+/* What precedes the name, with its separator: empty for a bare name. */
+struct text path_folder(const char *path);
+/* The folder as a path that can be opened. */
+char *path_parent(const char *path);
+
+/* The last part of a path from a debug source, which may use either separator. */
+struct text source_path_name(struct text path);
+/* A name without its extension. */
+struct text name_stem(struct text name);
+
+char *path_join(const char *folder, const char *name);
+char *path_with_extension(const char *path, const char *extension);
+
+#endif

@@ -1,0 +1,26 @@
+/* Compares sixteen bytes at once. This is the only code that depends on the processor. */
+#ifndef BASE_SIMD_H
+#define BASE_SIMD_H
+
+#include <stddef.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { SIMD_WIDTH = 16 };
+
+/* Bit i is set where at[i] is `byte`. */
+static inline unsigned simd_match(const char *at, char byte)
+{
+#ifdef __SSE2__
+    __m128i bytes = _mm_loadu_si128((const void *)at);
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)));
+#else
+    unsigned mask = 0;
+    for (unsigned i = 0; i < SIMD_WIDTH; i++)
+        mask |= (unsigned)(at[i] == byte) << i;
+    return mask;
+#endif
+}
+
+#endif

@@ -1,0 +1,155 @@
+#include "base/staged.h"
+
+#include "base/path.h"
+
+static bool is_missing(os_error error)
+{
+    char text[OS_ERROR_TEXT_SIZE];
+    return error && os_explain(error, text) == OS_MISSING;
+}
+
+/* Another thread may be making the same folders, so only creating the file tells of a failure. */
+static void make_folders(char *path)
+{
+    for (char *at = path + 1; *at; at++) {
+        char separator = *at;
+        if (is_path_separator(separator)) {
+            *at = '\0';
+            os_make_folder(path);
+            *at = separator;
+        }
+    }
+}
+
+/* What os_create would say. Where folders would be made, the nearest that exists decides. */
+static bool rehearse(const struct staged *staged, bool makes_folders, m2d_report *report)
+{
+    char *folder = path_parent(staged->target);
+    if (!folder)
+        return false;
+    os_error error = os_check_writable(folder);
+    for (size_t end = strlen(folder) - 1; makes_folders && is_missing(error) && end;) {
+        folder[end - 1] = '\0';
+        end = path_folder(folder).size;
+        memcpy(folder + end, ".", 2);
+        error = os_check_writable(folder);
+    }
+    free(folder);
+    return !error || FAIL_OS(report, staged->path, "create it", error);
+}
+
+bool staged_create(struct staged *staged, const char *path, struct staging how, m2d_report *report)
+{
+    struct os_status status;
+    os_error error = os_stat(path, &status);
+    bool exists = !error;
+    *staged = (struct staged){.path = string_printf("%s", path)};
+    if (exists && status.kind != OS_FILE)
+        return FAIL(report, path, "the output path is %s\nName a regular file.",
+                    status.kind == OS_FOLDER ? "a folder" : "a pipe or a device");
+    if (exists)
+        error = os_resolve(path, &staged->target);
+    else if (is_missing(error)) {
+        staged->target = string_printf("%s", path);
+        error = 0;
+    }
+    if (error)
+        return FAIL_OS(report, path, "create it", error);
+    if (!staged->path || !staged->target)
+        return false;
+    if (how.is_dry_run)
+        return rehearse(staged, how.makes_folders, report);
+    if (how.makes_folders && !exists)
+        make_folders(staged->target);
+    error = os_create(staged->target, exists ? staged->target : how.like, &staged->file);
+    return !error || FAIL_OS(report, path, "create it", error);
+}
+
+void staged_discard(struct staged *staged)
+{
+    os_close(staged->file);
+    free(staged->path);
+    free(staged->target);
+    free(staged->displaced);
+    *staged = (struct staged){0};
+}
+
+void staged_reserve(struct staged *staged, uint64_t size)
+{
+    if (staged->file)
+        os_reserve(staged->file, size);
+}
+
+bool staged_write(struct staged *staged, uint64_t offset, const void *bytes, size_t size,
+                  m2d_report *report)
+{
+    os_error error = staged->file ? os_write(staged->file, offset, bytes, size) : 0;
+    return !error || FAIL_OS(report, staged->path, "write it", error);
+}
+
+bool staged_sync(struct staged *staged, m2d_report *report)
+{
+    os_error error = staged->file ? os_sync(staged->file) : 0;
+    return !error || FAIL_OS(report, staged->path, "write it", error);
+}
+
+static bool stream_sink(void *context, uint64_t offset, const void *bytes, size_t size)
+{
+    struct stream *stream = context;
+    return staged_write(stream->staged, offset, bytes, size, stream->report);
+}
+
+struct buffer *stream_open(struct stream *stream, struct staged *staged, uint64_t offset,
+                           m2d_report *report)
+{
+    *stream =
+        (struct stream){{.offset = offset, .sink = stream_sink, .context = stream}, staged, report};
+    return &stream->buffer;
+}
+
+static bool displace(struct staged *staged, m2d_report *report)
+{
+    char *name = os_temporary_name(staged->target);
+    if (!name)
+        return false;
+    os_error error = os_rename(staged->target, name);
+    if (error)
+        free(name);
+    else
+        staged->displaced = name;
+    return !error || is_missing(error) || FAIL_OS(report, staged->path, "replace it", error);
+}
+
+static bool publish(struct staged *staged, bool may_be_undone, m2d_report *report)
+{
+    if (!staged->file)
+        return true;
+    if (may_be_undone && !displace(staged, report))
+        return false;
+    os_error error = os_publish(staged->file, staged->target);
+    staged->is_published = !error;
+    return !error || FAIL_OS(report, staged->path, "replace it", error);
+}
+
+static void take_back(const struct staged *staged, m2d_report *report)
+{
+    if (staged->displaced && os_rename(staged->displaced, staged->target))
+        NOTE(report, M2D_WARNING, staged->path,
+             "its earlier content is now in %s\nRename that file back.", staged->displaced);
+    else if (!staged->displaced && staged->is_published)
+        os_remove(staged->target);
+}
+
+bool staged_publish(struct staged *files, size_t count, m2d_report *report)
+{
+    bool succeeded = true;
+    for (size_t i = 0; i < count && succeeded; i++)
+        succeeded = publish(&files[i], i + 1 < count, report);
+    for (size_t i = count; i--;) {
+        if (!succeeded)
+            take_back(&files[i], report);
+        else if (files[i].displaced)
+            os_remove(files[i].displaced);
+    }
+    return succeeded;
+}

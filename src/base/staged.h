@@ -1,0 +1,44 @@
+/* An output file that nobody sees until it is whole, and then takes its place in one step. */
+#ifndef BASE_STAGED_H
+#define BASE_STAGED_H
+
+#include "base/view.h"
+
+struct staged {
+    char *path;           /* as the user gave it, for messages */
+    char *target;         /* where links lead */
+    struct os_file *file; /* NULL in a dry run, which drops what is written */
+    char *displaced;      /* the file that was at the target, until all others are published */
+    bool is_published;
+};
+
+struct staging {
+    const char *like; /* the file whose permissions a new file gets; one replaced keeps its own */
+    bool makes_folders, is_dry_run;
+};
+
+/* staged_discard must follow, whether or not this succeeds. */
+bool staged_create(struct staged *staged, const char *path, struct staging how, m2d_report *report);
+void staged_discard(struct staged *staged);
+
+/* A hint that at least this many bytes will be written. */
+void staged_reserve(struct staged *staged, uint64_t size);
+bool staged_write(struct staged *staged, uint64_t offset, const void *bytes, size_t size,
+                  m2d_report *report);
+bool staged_sync(struct staged *staged, m2d_report *report);
+
+/* Streams into a staged file. Several may be open on one file, each with its own report. */
+struct stream {
+    struct buffer buffer;
+    struct staged *staged;
+    m2d_report *report;
+};
+
+/* Ends with buffer_close on the result. */
+struct buffer *stream_open(struct stream *stream, struct staged *staged, uint64_t offset,
+                           m2d_report *report);
+
+/* Publishes the files in order: all of them or, as far as the system allows, none. */
+bool staged_publish(struct staged *files, size_t count, m2d_report *report);
+
+#endif

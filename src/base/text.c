@@ -1,0 +1,114 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/simd.h"
+
+struct text text_trim(struct text text)
+{
+    text = text_skip_blanks(text);
+    while (text.size && is_blank(text.at[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+struct text text_take_word(struct text *text)
+{
+    struct text rest = text_skip_blanks(*text), word = {rest.at, 0};
+    while (word.size < rest.size && !is_blank(rest.at[word.size]))
+        word.size++;
+    *text = text_after(rest, word.size);
+    return word;
+}
+
+const char *text_find(struct text text, const char *needle)
+{
+    size_t size = strlen(needle), at = 0;
+    /* Half of a large map is skipped this way, so test two bytes at sixteen places at once. */
+    for (; at + size - 1 + SIMD_WIDTH <= text.size; at += SIMD_WIDTH) {
+        unsigned hits = simd_match(text.at + at, needle[0]) &
+                        simd_match(text.at + at + size - 1, needle[size - 1]);
+        for (; hits; hits &= hits - 1) {
+            const char *place = text.at + at + __builtin_ctz(hits);
+            if (size == 1 || memcmp(place, needle, size) == 0)
+                return place;
+        }
+    }
+    for (; at + size <= text.size; at++)
+        if (text.at[at] == needle[0] && memcmp(text.at + at, needle, size) == 0)
+            return text.at + at;
+    return NULL;
+}
+
+const char *text_find_last(struct text text, const char *needle)
+{
+    size_t size = strlen(needle);
+    for (size_t end = text.size; end >= size; end--)
+        if (text.at[end - size] == needle[0] && memcmp(text.at + end - size, needle, size) == 0)
+            return text.at + end - size;
+    return NULL;
+}
+
+int text_compare_nocase(struct text a, struct text b)
+{
+    for (size_t i = 0; i < a.size && i < b.size; i++) {
+        int difference = (uint8_t)lower_case(a.at[i]) - (uint8_t)lower_case(b.at[i]);
+        if (difference)
+            return difference;
+    }
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+bool text_equal_nocase(struct text a, struct text b)
+{
+    return a.size == b.size && text_compare_nocase(a, b) == 0;
+}
+
+size_t utf8_size(struct text text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint8_t lead = (uint8_t)text.at[0];
+    if (lead < 0x80)
+        return 1;
+    size_t size = lead < 0xC0 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF8 ? 4 : 0;
+    if (!size || size > text.size)
+        return 0;
+    uint32_t point = lead & (0x7FU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((text.at[i] & 0xC0) != 0x80)
+            return 0;
+        point = point << 6 | (text.at[i] & 0x3FU);
+    }
+    return point >= smallest[size] && point <= 0x10FFFF && point >> 11 != 0xD800 >> 11 ? size : 0;
+}
+
+bool text_is_utf8(struct text text)
+{
+    for (size_t size; text.size; text = text_after(text, size))
+        if (!(size = utf8_size(text)))
+            return false;
+    return true;
+}
+
+char *string_vprintf(const char *pattern, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(NULL, 0, pattern, again);
+    va_end(again);
+    char *string = size < 0 ? NULL : malloc((size_t)size + 1);
+    if (string)
+        vsnprintf(string, (size_t)size + 1, pattern, arguments);
+    return string;
+}
+
+char *string_printf(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *string = string_vprintf(pattern, arguments);
+    va_end(arguments);
+    return string;
+}
