@@ -1,0 +1,85 @@
+/* The model's share of the build id. It hashes meaning, never the bytes of the source, so a map's
+ * line ends or encoding do not show in the result. */
+#include "base/parallel.h"
+#include "model/model.h"
+
+enum { ROUTINES_PER_TASK = 1 << 15, LINES_PER_TASK = 1 << 19 };
+
+struct hashing {
+    const struct model *model;
+    size_t routine_tasks, line_tasks;
+    struct digest *parts;
+};
+
+static bool fold_in(void *digest, uint64_t offset, const void *bytes, size_t size)
+{
+    (void)offset;
+    digest_extend(digest, bytes, size);
+    return true;
+}
+
+static void put_routines(const struct model *model, size_t first, struct buffer *out)
+{
+    for (size_t i = first; i < model->routines.count && i < first + ROUTINES_PER_TASK; i++) {
+        const struct routine *routine = &model->routines.items[i];
+        uint32_t numbers[] = {routine->start, routine->size, routine->first_line,
+                              routine->line_count};
+        put_bytes(out, numbers, sizeof numbers);
+        put_bytes(out, routine->name.at, routine->name.size + 1);
+        buffer_drain(out);
+    }
+}
+
+static void put_the_rest(const struct model *model, struct buffer *out)
+{
+    FOR_EACH (const struct unit, unit, model->units) {
+        put_string(out, unit->name);
+        put(out, unit->language, 1);
+    }
+    FOR_EACH (const struct text, file, model->files)
+        put_string(out, *file);
+    put_bytes(out, model->ranges.items, model->ranges.count * sizeof(struct range));
+    FOR_EACH (const struct variable, variable, model->variables) {
+        put(out, variable->rva, 4);
+        put(out, variable->unit, 4);
+        put_string(out, variable->name);
+        buffer_drain(out);
+    }
+}
+
+static bool hash_part(void *context, size_t task, m2d_report *report)
+{
+    (void)report;
+    const struct hashing *hashing = context;
+    const struct model *model = hashing->model;
+    struct buffer out = {.sink = fold_in, .context = &hashing->parts[task]};
+    if (task < hashing->line_tasks) {
+        size_t first = task * LINES_PER_TASK;
+        size_t count = MIN(model->lines.count - first, (size_t)LINES_PER_TASK);
+        hashing->parts[task] =
+            digest_bytes(model->lines.items + first, count * sizeof(struct line));
+    } else if (task - hashing->line_tasks < hashing->routine_tasks) {
+        put_routines(model, (task - hashing->line_tasks) * ROUTINES_PER_TASK, &out);
+    } else {
+        put_the_rest(model, &out);
+    }
+    return buffer_close(&out);
+}
+
+bool model_digest(const struct model *model, unsigned threads, struct digest *digest,
+                  m2d_report *report)
+{
+    struct hashing hashing = {
+        .model = model,
+        .routine_tasks = (model->routines.count + ROUTINES_PER_TASK - 1) / ROUTINES_PER_TASK,
+        .line_tasks = (model->lines.count + LINES_PER_TASK - 1) / LINES_PER_TASK,
+    };
+    size_t count = hashing.routine_tasks + hashing.line_tasks + 1;
+    hashing.parts = calloc(count, sizeof *digest);
+    bool succeeded =
+        hashing.parts && parallel_run(count, count > 3 ? threads : 1, hash_part, &hashing, report);
+    if (succeeded)
+        digest_extend(digest, hashing.parts, count * sizeof *digest);
+    free(hashing.parts);
+    return succeeded;
+}

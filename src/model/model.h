@@ -1,0 +1,151 @@
+/* What is known of one program: the meeting point of all readers and writers.
+ *
+ * A reader adds units, ranges, routines, lines and variables in any order, and model_finish then
+ * applies the rules that hold for every source. Writers see only a finished model, in which:
+ *   - ranges are sorted, do not overlap, and each lies in one section;
+ *   - routines are sorted, do not overlap, and each has a name and a size and lies in one range;
+ *   - a routine's lines lie in it, at rising addresses, and each reaches to the next;
+ *   - variables are sorted by unit and then by address, and each lies in a section.
+ * All text is UTF-8 with no NUL in it, and is followed by one. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "base/digest.h"
+#include "base/names.h"
+#include "model/layout.h"
+
+/* A stretch of the image under the number that a map gives it. */
+struct segment {
+    uint32_t label; /* its four digits, read as hexadecimal */
+    uint32_t rva, size;
+};
+
+enum language { LANGUAGE_PASCAL, LANGUAGE_C };
+
+struct unit {
+    struct text name;
+    enum language language;
+    uint32_t first_range; /* or NONE */
+    uint32_t first_variable, variable_count;
+};
+
+/* A stretch of code or data that belongs to one unit. */
+struct range {
+    uint32_t start, end;
+    uint32_t unit;
+    uint32_t next_of_unit; /* or NONE */
+    uint32_t first_routine, routine_count;
+};
+
+/* A reader may leave the size 0: the routine then runs to the next, or to the end of its range.
+ * It may leave the name empty to mark data, which ends the routine before it. */
+struct routine {
+    uint32_t start, size;
+    struct text name;
+    uint32_t first_line, line_count;
+};
+
+/* Number 0 says that the code from here on has no line. */
+struct line {
+    uint32_t rva, number, file;
+};
+
+struct variable {
+    uint32_t rva, unit;
+    struct text name;
+};
+
+/* Oddities that every real source has. */
+struct dropped {
+    uint64_t symbols, aliases, lines;
+};
+
+/* Lines and files share nothing with the rest, so a reader may add them on a second thread. */
+struct model {
+    struct layout layout;
+    ARRAY(struct segment) segments;
+    struct names unit_names;
+    ARRAY(struct unit) units;
+    ARRAY(struct range) ranges;
+    ARRAY(struct routine) routines;
+    ARRAY(struct variable) variables;
+    struct pool pool;
+    ARRAY(struct line) lines;
+    struct names files;
+    struct dropped dropped;
+};
+
+struct model_counts {
+    uint64_t units, routines, variables, lines;
+};
+
+static inline uint32_t routine_end(const struct routine *routine)
+{
+    return routine->start + routine->size;
+}
+
+/* The items of a finished model that belong to another, in a form that FOR_EACH takes. */
+struct routines {
+    const struct routine *items;
+    size_t count;
+};
+struct lines {
+    const struct line *items;
+    size_t count;
+};
+struct variables {
+    const struct variable *items;
+    size_t count;
+};
+
+static inline struct routines routines_of(const struct model *model, const struct range *range)
+{
+    size_t count = range->routine_count;
+    return (struct routines){count ? model->routines.items + range->first_routine : NULL, count};
+}
+
+static inline struct lines lines_of(const struct model *model, const struct routine *routine)
+{
+    size_t count = routine->line_count;
+    return (struct lines){count ? model->lines.items + routine->first_line : NULL, count};
+}
+
+static inline struct variables variables_of(const struct model *model, const struct unit *unit)
+{
+    size_t count = unit->variable_count;
+    return (struct variables){count ? model->variables.items + unit->first_variable : NULL, count};
+}
+
+void model_free(struct model *model);
+
+/* Filling. Names are copied, except where a reader builds one in the model's pool itself. */
+
+/* The unit of that name in any letter case, which is added if it is new. NONE if memory ran out. */
+uint32_t model_add_unit(struct model *model, struct text name, enum language language);
+/* Clips the range to its section, and drops one that lies in none. */
+bool model_add_range(struct model *model, uint32_t unit, uint64_t start, uint64_t size);
+bool model_add_routine(struct model *model, uint32_t start, uint32_t size, struct text name);
+bool model_add_variable(struct model *model, uint32_t unit, uint32_t rva, struct text name);
+
+/* Sorts the ranges and clips their overlaps. A reader calls it early to use model_range_at. */
+bool model_settle_ranges(struct model *model);
+bool model_finish(struct model *model);
+/* Links units, ranges, routines and variables again after some were added or removed. */
+bool model_link(struct model *model);
+
+/* Asking. Each returns NULL where there is nothing. */
+
+/* `near`, a range that was found before or NULL, makes a walk in order of address cheap. */
+const struct range *model_range_at(const struct model *model, uint32_t rva,
+                                   const struct range *near);
+const struct routine *model_routine_at(const struct model *model, uint32_t rva);
+const struct line *model_line_at(const struct model *model, const struct routine *routine,
+                                 uint32_t rva);
+
+struct model_counts model_count(const struct model *model);
+
+/* Folds everything that a writer can see into the digest. */
+bool model_digest(const struct model *model, unsigned threads, struct digest *digest,
+                  m2d_report *report);
+
+#endif
