@@ -1,0 +1,44 @@
+/* Writes an image with sections added. No RVA moves: where the headers must grow, only file
+ * offsets shift. The editor does not know what the sections mean. */
+#ifndef PE_EDIT_H
+#define PE_EDIT_H
+
+#include "pe/original.h"
+
+/* A section's content. One that turns out empty is left out. */
+struct pe_part {
+    const char *name;
+    void (*write)(void *context, struct buffer *out);
+    void *context;
+};
+
+/* COFF symbols whose names all lie in the string table, in the order of the records. */
+struct pe_symbols {
+    uint64_t count, strings_size;
+    void (*write_records)(const void *context, uint64_t first_string, struct buffer *out);
+    void (*write_strings)(const void *context, struct buffer *out);
+    const void *context;
+};
+
+enum { MAX_PARTS = 8 };
+
+struct pe_additions {
+    struct pe_part parts[MAX_PARTS]; /* written in this order */
+    size_t part_count;
+    uint64_t least_size; /* of the parts together, so that a hopeless edit is refused at once */
+    struct pe_symbols symbols; /* added to those that the image has */
+    const struct build_id *id; /* if set, it replaces any CodeView record */
+};
+
+/* The headers of an edited image. Free `bytes` after the last use of `image`. */
+struct pe_result {
+    uint8_t *bytes;
+    struct pe_image image;
+    uint64_t file_size;
+};
+
+/* Also checks the result: against the loader's rules, and that it restores to the original. */
+bool pe_edit(const struct pe_original *original, const struct pe_additions *additions,
+             struct staged *staged, unsigned threads, struct pe_result *result, m2d_report *report);
+
+#endif
