@@ -1,0 +1,71 @@
+/* What the parts of the reader for Delphi and ilink maps share. */
+#ifndef READ_BORLAND_BORLAND_H
+#define READ_BORLAND_BORLAND_H
+
+#include "read/line_reader.h"
+#include "read/source.h"
+
+#define LINES_HEADING "Line numbers for "
+#define ENTRY_HEADING "Program entry point at"
+
+enum { MAX_SEGMENTS = 64 };
+
+enum segment_use {
+    SEGMENT_CODE,
+    SEGMENT_DATA,
+    SEGMENT_THREAD_DATA, /* its offsets are no addresses */
+    SEGMENT_OTHER
+};
+
+struct borland_segment {
+    uint32_t label;
+    uint64_t start, size; /* as the map gives them */
+    unsigned start_digits;
+    char name[SECTION_NAME_SIZE], class[SECTION_NAME_SIZE];
+    enum segment_use use;
+    uint32_t rva, reach; /* offsets below the reach are in the image */
+};
+
+struct borland_map {
+    const struct source *source;
+    struct model *model;
+    bool is_ilink;
+    size_t segment_count;
+    struct borland_segment segments[MAX_SEGMENTS];
+    ARRAY(struct text) spellings; /* of each unit, undecoded, as publics and line blocks have it */
+    struct pool pool;
+    uint64_t publics_at; /* the offset of their heading's words */
+};
+
+/* segments.c */
+bool borland_read_segment(struct borland_map *map, struct line_reader *reader, struct text row);
+/* Finds each segment in the image, or refuses the map. `entry` may be NULL. */
+bool borland_place_segments(struct borland_map *map, const struct map_address *entry,
+                            m2d_report *report);
+
+/* The segment that holds the address, or NULL. `near`, found before or NULL, is tried first. */
+static inline const struct borland_segment *borland_segment_of(const struct borland_map *map,
+                                                               struct map_address address,
+                                                               const struct borland_segment *near)
+{
+    for (size_t i = 0; i < map->segment_count && (!near || near->label != address.label); i++)
+        near = &map->segments[i];
+    return near && near->label == address.label && address.offset < near->reach ? near : NULL;
+}
+
+/* A package's own unit is written with a leading dot. */
+static inline struct text without_package_dot(struct text unit)
+{
+    text_take(&unit, ".");
+    return unit;
+}
+
+/* Whether the row is the heading of some part, and so ends the one before. */
+bool borland_is_heading(struct text row);
+bool borland_is_line_row(struct text row);
+
+/* These two may run at the same time. Each starts at the publics' heading. */
+bool borland_read_publics(struct borland_map *map, struct line_reader *reader);
+bool borland_read_lines(struct borland_map *map, struct line_reader *reader);
+
+#endif

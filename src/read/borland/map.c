@@ -1,0 +1,162 @@
+/* Delphi and ilink maps: their parts in order, and the ranges of units. */
+#include "base/parallel.h"
+#include "read/borland/borland.h"
+
+#define RANGES_HEADING "Detailed map of segments"
+#define PUBLICS_BY_VALUE "Publics by Value"
+
+/* Below this size a second thread costs more than it saves. */
+enum { PARALLEL_SIZE = 512 << 10, TAIL_SIZE = 64 << 10 };
+
+static bool is_publics_heading(struct text row)
+{
+    return text_starts(row, "Address") && text_find(row, "Publics by ");
+}
+
+bool borland_is_heading(struct text row)
+{
+    return text_starts(row, RANGES_HEADING) || is_publics_heading(row) ||
+           text_starts(row, LINES_HEADING) || text_starts(row, "Bound resource files") ||
+           text_starts(row, ENTRY_HEADING);
+}
+
+/* Leaves the next part's heading in `row`, which is empty at the end of the file. */
+static bool read_part(struct borland_map *map, struct line_reader *reader, struct text *row,
+                      bool (*read_row)(struct borland_map *, struct line_reader *, struct text))
+{
+    while (next_row(reader, row)) {
+        if (borland_is_heading(*row))
+            return true;
+        if (!read_row(map, reader, *row))
+            return false;
+    }
+    *row = text_of("");
+    return !reader->has_failed;
+}
+
+/* A module's name may hold blanks: it runs from M= to the last word, if that is an attribute. */
+static struct text module_of(struct text attributes)
+{
+    const char *mark = text_find(attributes, " M=");
+    struct text module = text_between(mark ? mark + 3 : text_end(attributes), text_end(attributes));
+    const char *last = text_find_last(module, " ACBP=");
+    if (!last)
+        last = text_find_last(module, " ALIGN=");
+    return text_trim(last ? text_between(module.at, last) : module);
+}
+
+static uint32_t add_unit(struct borland_map *map, struct line_reader *reader, struct text module)
+{
+    struct text name = without_package_dot(module);
+    if (!row_decode(reader, &name))
+        return NONE;
+    uint32_t unit = model_add_unit(map->model, name, LANGUAGE_PASCAL);
+    if (unit == map->spellings.count &&
+        !(pool_keep(&map->pool, &module) && ARRAY_PUSH(map->spellings, module)))
+        return NONE;
+    return unit;
+}
+
+static bool read_range(struct borland_map *map, struct line_reader *reader, struct text row)
+{
+    const char *at = row.at;
+    struct map_address address;
+    uint64_t size = 0;
+    struct text module = {0};
+    if (scan_address(&at, &address) && is_blank(*at) && (scan_blanks(&at), scan_hex(&at, &size)) &&
+        is_blank(*at))
+        module = module_of(text_between(at, text_end(row)));
+    if (!without_package_dot(module).size)
+        return row_malformed(reader, row,
+                             "0001:00000000 00009320 C=CODE S=.text G=(none) M=System ACBP=A9");
+    const struct borland_segment *segment = borland_segment_of(map, address, NULL);
+    if (!segment || segment->use == SEGMENT_OTHER)
+        return true;
+    uint32_t unit = add_unit(map, reader, module);
+    return unit != NONE && model_add_range(map->model, unit, segment->rva + address.offset, size);
+}
+
+/* Delphi writes the entry point last, so a map without one is not whole. */
+static bool read_entry(struct line_reader *reader, struct map_address *entry)
+{
+    struct text row;
+    uint64_t size = reader->file->size;
+    line_reader_seek(reader, size - MIN(size, (uint64_t)TAIL_SIZE));
+    if (!skip_to(reader, ENTRY_HEADING) || !next_row(reader, &row))
+        return false;
+    const char *at = row.at + strlen(ENTRY_HEADING);
+    scan_blanks(&at);
+    return scan_address(&at, entry);
+}
+
+static bool fail_not_detailed(const struct borland_map *map, const char *lack, m2d_report *report)
+{
+    return FAIL(report, map->source->file.path, "the map is not detailed: it has no %s\n%s", lack,
+                "Set Project > Options > Building > Delphi Compiler > Linking > Map file to "
+                "Detailed (dcc32 -GD), and build again.");
+}
+
+/* The list by value is in the order that the model wants. The one by name only repeats it. */
+static bool find_publics(struct borland_map *map, struct line_reader *reader)
+{
+    map->publics_at = reader->row_offset;
+    line_reader_seek(reader, map->publics_at);
+    if (skip_to(reader, PUBLICS_BY_VALUE))
+        map->publics_at = line_reader_position(reader);
+    return !reader->has_failed;
+}
+
+static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_report *report)
+{
+    struct text row;
+    struct map_address entry;
+    bool has_entry = read_entry(reader, &entry);
+    line_reader_seek(reader, 0);
+    while (next_row(reader, &row) && !is_segment_table_heading(row))
+        continue;
+    /* A cut may fall within a row: say that the map is cut, not that the row is malformed. */
+    uint64_t table_at = line_reader_position(reader);
+    bool is_delphi = !next_row(reader, &row) || !text_find(row, " _TEXT ");
+    if (reader->has_failed)
+        return false;
+    if (is_delphi && !has_entry)
+        return FAIL(report, reader->file->path,
+                    "the map is cut short: it does not end with \"" ENTRY_HEADING "\"\n"
+                    "Link the program again with a detailed map, and let the linker finish before "
+                    "converting.");
+    line_reader_seek(reader, table_at);
+    if (!read_part(map, reader, &row, borland_read_segment))
+        return false;
+    if (!map->segment_count || !text_starts(row, RANGES_HEADING))
+        return fail_not_detailed(map, "list of units", report);
+    if (!borland_place_segments(map, map->is_ilink || !has_entry ? NULL : &entry, report) ||
+        !read_part(map, reader, &row, read_range))
+        return false;
+    if (!is_publics_heading(row))
+        return fail_not_detailed(map, "list of publics", report);
+    return model_settle_ranges(map->model) && find_publics(map, reader);
+}
+
+static bool read_list(void *context, size_t list, m2d_report *report)
+{
+    struct borland_map *map = context;
+    struct line_reader reader;
+    line_reader_open(&reader, &map->source->file, map->source->encoding, report);
+    line_reader_seek(&reader, map->publics_at);
+    bool succeeded = list ? borland_read_lines(map, &reader) : borland_read_publics(map, &reader);
+    return line_reader_close(&reader) && succeeded;
+}
+
+bool read_borland_map(const struct source *source, struct model *model, m2d_report *report)
+{
+    struct borland_map map = {.source = source, .model = model};
+    struct line_reader reader;
+    line_reader_open(&reader, &source->file, source->encoding, report);
+    bool succeeded = read_head(&map, &reader, report);
+    succeeded = line_reader_close(&reader) && succeeded &&
+                parallel_run(2, source->file.size < PARALLEL_SIZE ? 1 : source->threads, read_list,
+                             &map, report);
+    free(map.spellings.items);
+    pool_free(&map.pool);
+    return succeeded;
+}

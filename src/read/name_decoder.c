@@ -1,0 +1,64 @@
+#include "read/name_decoder.h"
+
+#include "read/scan.h"
+
+static bool is_plain_ascii(struct text text)
+{
+    uint64_t faults = 0;
+    if (text.size < 8) {
+        for (size_t i = 0; i < text.size; i++)
+            faults |= (uint8_t)text.at[i] - 1U >= 0x7F;
+        return !faults;
+    }
+    /* Taking 1 from a NUL sets its top bit. The last word may overlap the one before it. */
+    for (size_t at = 0; at < text.size; at += 8) {
+        uint64_t word = load64(text.at + MIN(at, text.size - 8));
+        faults |= word | (word - EACH_BYTE(1));
+    }
+    return !(faults & EACH_BYTE(0x80));
+}
+
+bool decode_text(struct name_decoder *decoder, struct text *text)
+{
+    decoder->is_invalid = false;
+    if (!decoder->converter && !(decoder->converter = os_decoder_new(decoder->encoding)))
+        return false;
+    char *room = (char *)buffer_room(&decoder->decoded, text->size * OS_DECODE_GROWTH);
+    size_t size = 0;
+    if (!room)
+        return false;
+    decoder->is_invalid = !os_decode(decoder->converter, text->at, text->size, room, &size);
+    if (!decoder->is_invalid)
+        *text = (struct text){room, size};
+    return !decoder->is_invalid;
+}
+
+bool decode_name(struct name_decoder *decoder, struct text *name)
+{
+    if (is_plain_ascii(*name) || !name->size)
+        return true;
+    if (decoder->encoding && !decode_text(decoder, name))
+        return false;
+    decoder->is_invalid = memchr(name->at, 0, name->size) || !text_is_utf8(*name);
+    return !decoder->is_invalid;
+}
+
+bool name_decoder_fail(const struct name_decoder *decoder, struct text name, const char *file,
+                       uint64_t line, m2d_report *report)
+{
+    if (decoder->is_invalid && memchr(name.at, 0, name.size))
+        report_add(report, M2D_ERROR, file, line,
+                   "a name holds a NUL byte\nThe file is damaged: build the program again.");
+    else if (decoder->is_invalid)
+        report_add(report, M2D_ERROR, file, line,
+                   "the name \"%.*s\" is not valid %s\n"
+                   "Pass the code page of the machine that built it, such as --encoding cp1252.",
+                   TEXT_ARGS(name), decoder->encoding ? decoder->encoding : "UTF-8");
+    return false;
+}
+
+void name_decoder_free(struct name_decoder *decoder)
+{
+    os_decoder_free(decoder->converter);
+    buffer_close(&decoder->decoded);
+}

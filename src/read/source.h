@@ -1,0 +1,35 @@
+/* Debug sources: telling their formats apart, and reading any of them into the model. */
+#ifndef READ_SOURCE_H
+#define READ_SOURCE_H
+
+#include "model/model.h"
+#include "pe/image.h"
+
+enum source_format {
+    SOURCE_UNKNOWN,
+    SOURCE_BORLAND_MAP,
+};
+
+struct source {
+    struct view file;
+    enum source_format format;
+    const struct pe_image *image; /* which the source must match; NULL to take it at its word */
+    const char *encoding;         /* of its names; NULL for UTF-8 */
+    unsigned threads;
+};
+
+/* By content alone. */
+enum source_format source_recognise(const struct view *file);
+const char *source_format_name(enum source_format format);
+
+/* Fills and finishes a zeroed model. model_free must follow either way. */
+bool source_read(const struct source *source, struct model *model, m2d_report *report);
+
+/* For readers: refuses a source that belongs to another build, saying what differs. Is false. */
+bool source_mismatch(const struct source *source, m2d_report *report, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The readers, which only fill the model. */
+bool read_borland_map(const struct source *source, struct model *model, m2d_report *report);
+
+#endif

@@ -1,0 +1,39 @@
+#include "write/file_table.h"
+
+bool file_table_new(struct file_table *table, const struct model *model)
+{
+    size_t count = model->files.count;
+    *table = (struct file_table){array_new(count, sizeof(uint32_t)), 0,
+                                 array_new(count, sizeof(uint32_t))};
+    if (table->places)
+        memset(table->places, 0xFF, count * sizeof(uint32_t));
+    return table->items && table->places;
+}
+
+void file_table_free(struct file_table *table)
+{
+    free(table->items);
+    free(table->places);
+}
+
+void file_table_clear(struct file_table *table)
+{
+    while (table->count)
+        table->places[table->items[--table->count]] = NONE;
+}
+
+void file_table_add(struct file_table *table, const struct model *model, const struct range *range)
+{
+    uint32_t last = NONE;
+    FOR_EACH (const struct routine, routine, routines_of(model, range)) {
+        FOR_EACH (const struct line, line, lines_of(model, routine)) {
+            if (line->file == last)
+                continue;
+            last = line->file;
+            if (table->places[last] == NONE) {
+                table->places[last] = (uint32_t)table->count;
+                table->items[table->count++] = last;
+            }
+        }
+    }
+}
