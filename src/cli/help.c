@@ -1,0 +1,27 @@
+#include "cli/cli.h"
+
+static const char *const HELP[] = {
+    "Usage: map2dwarf [OPTION]... PATH...    add debug information; PATH is an image or its map",
+    "       map2dwarf strip IMAGE...         give the original image back, byte for byte",
+    "",
+    "`map2dwarf app.exe` finds app.map, and replaces app.exe with an image in which profilers",
+    "resolve each address to its routine, file and line.",
+    "",
+    "  -f, --from FILE       the debug source (default: found beside the image)",
+    "  -o, --output PATH     write here, and leave the input alone",
+    "      --encoding NAME   the code page of the source, such as cp1252 (default: UTF-8)",
+    "      --keep-overlay    move data that follows the image to the end of the result",
+    "      --drop-signature  remove the signature, which any edit voids",
+    "  -q, --quiet           print only warnings and errors",
+    "  -v, --verbose         also print what was chosen and dropped",
+    "  -h, --help            print this help",
+    "      --version         print the version",
+    "",
+    "Exit status: 0 done, 1 an input failed, 2 wrong usage.",
+};
+
+void print_help(void)
+{
+    for (size_t i = 0; i < COUNT_OF(HELP); i++)
+        puts(HELP[i]);
+}

@@ -1,0 +1,139 @@
+/* Reads the command line. */
+#include <getopt.h>
+
+#include "cli/cli.h"
+
+static const char *const COMMANDS[] = {
+    [COMMAND_CONVERT] = "a conversion", [COMMAND_STRIP] = "strip"};
+
+enum { CONVERT = 1 << COMMAND_CONVERT, STRIP = 1 << COMMAND_STRIP, ANY = 0xFF };
+
+/* Options with no short form. */
+enum { ENCODING = 256, KEEP_OVERLAY, DROP_SIGNATURE, VERSION };
+
+static const struct {
+    const char *name;
+    int has_value, key;
+    unsigned commands;
+} OPTIONS[] = {
+    {"from", required_argument, 'f', CONVERT},
+    {"output", required_argument, 'o', CONVERT | STRIP},
+    {"encoding", required_argument, ENCODING, CONVERT},
+    {"keep-overlay", no_argument, KEEP_OVERLAY, CONVERT},
+    {"drop-signature", no_argument, DROP_SIGNATURE, CONVERT},
+    {"quiet", no_argument, 'q', ANY},
+    {"verbose", no_argument, 'v', ANY},
+    {"help", no_argument, 'h', ANY},
+    {"version", no_argument, VERSION, ANY},
+};
+static const char SHORT_OPTIONS[] = ":f:o:qvh";
+
+bool usage_error(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *cause = string_vprintf(pattern, arguments);
+    va_end(arguments);
+    m2d_message message = {M2D_ERROR, NULL, 0, cause ? cause : pattern,
+                           "Run map2dwarf --help for usage."};
+    print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);
+    free(cause);
+    return false;
+}
+
+static bool apply(struct arguments *arguments, int key, const char *value)
+{
+    m2d_options *options = &arguments->options;
+    switch (key) {
+    case 'f':
+        options->source = value;
+        break;
+    case 'o':
+        options->output = value;
+        break;
+    case ENCODING:
+        options->encoding = value;
+        break;
+    case KEEP_OVERLAY:
+        options->keep_overlay = true;
+        break;
+    case DROP_SIGNATURE:
+        options->drop_signature = true;
+        break;
+    case 'q':
+        arguments->shown = M2D_WARNING;
+        break;
+    case 'v':
+        arguments->shown = M2D_DETAIL;
+        break;
+    case 'h':
+        arguments->wants_help = true;
+        break;
+    default:
+        arguments->wants_version = true;
+        break;
+    }
+    return true;
+}
+
+/* Sets the bit of each option that was given in `given`. */
+static bool parse_options(struct arguments *arguments, int count, char **words, uint64_t *given)
+{
+    struct option table[COUNT_OF(OPTIONS) + 1] = {{0}};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        table[i] = (struct option){OPTIONS[i].name, OPTIONS[i].has_value, NULL, OPTIONS[i].key};
+    opterr = 0;
+    for (int key; (key = getopt_long(count, words, SHORT_OPTIONS, table, NULL)) != -1;) {
+        if (key == ':')
+            return usage_error("option %s needs a value", words[optind - 1]);
+        if (key == '?' && optopt > 0 && optopt < ENCODING && !strchr(SHORT_OPTIONS, optopt))
+            return usage_error("unknown option -%c", optopt);
+        if (key == '?')
+            return usage_error("unknown option %s", words[optind - 1]);
+        for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+            *given |= (uint64_t)(OPTIONS[i].key == key) << i;
+        if (!apply(arguments, key, optarg))
+            return false;
+    }
+    arguments->operands = (m2d_list){(const char *const *)words + optind, (size_t)(count - optind)};
+    return true;
+}
+
+static void take_command(struct arguments *arguments)
+{
+    m2d_list *operands = &arguments->operands;
+    for (size_t i = COMMAND_CONVERT + 1; i < COUNT_OF(COMMANDS) && operands->count; i++) {
+        if (strcmp(operands->items[0], COMMANDS[i]) == 0) {
+            arguments->command = (enum command)i;
+            *operands = (m2d_list){operands->items + 1, operands->count - 1};
+            return;
+        }
+    }
+}
+
+static bool check_arguments(const struct arguments *arguments, uint64_t given)
+{
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if ((given >> i & 1) && !(OPTIONS[i].commands >> arguments->command & 1))
+            return usage_error("--%s does not apply to %s", OPTIONS[i].name,
+                               COMMANDS[arguments->command]);
+    if (!arguments->operands.count)
+        return usage_error("no file was named");
+    if (arguments->options.source && arguments->operands.count > 1)
+        return usage_error("--from takes one image, and %zu were named", arguments->operands.count);
+    m2d_report report = {0};
+    bool is_sound = m2d_check_options(&arguments->options, &report);
+    print_report(&report, M2D_WARNING);
+    m2d_report_free(&report);
+    return is_sound;
+}
+
+bool parse_arguments(struct arguments *arguments, int count, char **words)
+{
+    uint64_t given = 0;
+    *arguments = (struct arguments){.shown = M2D_HINT};
+    if (!parse_options(arguments, count, words, &given))
+        return false;
+    take_command(arguments);
+    return arguments->wants_help || arguments->wants_version || check_arguments(arguments, given);
+}

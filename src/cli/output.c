@@ -1,0 +1,80 @@
+/* Text for people and for programs. Names from the input stay text in both. */
+#include <inttypes.h>
+
+#include "cli/cli.h"
+
+/* C0 and C1 controls, and the marks that reorder or break a line. */
+static bool is_control(struct text character)
+{
+    uint8_t first = (uint8_t)character.at[0], last = (uint8_t)character.at[character.size - 1];
+    if (character.size == 1)
+        return first < ' ' || first == 0x7F;
+    return (first == 0xC2 && last < 0xA0) ||
+           (text_starts(character, "\xE2\x80") && last >= 0xA8 && last <= 0xAE) ||
+           (text_starts(character, "\xE2\x81") && last >= 0xA6 && last <= 0xA9);
+}
+
+static size_t plain_size(struct text text)
+{
+    size_t size = 0;
+    while (size < text.size && text.at[size] >= ' ' && text.at[size] <= '~')
+        size++;
+    return size;
+}
+
+void put_escaped(struct buffer *out, struct text text)
+{
+    for (size_t size; text.size; text = text_after(text, size)) {
+        size = plain_size(text);
+        if (size || ((size = utf8_size(text)) && !is_control((struct text){text.at, size}))) {
+            put_bytes(out, text.at, size);
+        } else {
+            put_printf(out, "\\x%02X", (uint8_t)*text.at);
+            size = 1;
+        }
+    }
+}
+
+void emit(struct buffer *out, FILE *stream)
+{
+    if (out->has_failed)
+        fputs("map2dwarf: error: out of memory\n", stderr);
+    else if (out->count)
+        fwrite(out->items, 1, out->count, stream);
+    out->count = 0;
+}
+
+static void put_message(struct buffer *out, const m2d_message *message)
+{
+    static const char *const levels[] = {[M2D_DETAIL] = "note",
+                                         [M2D_HINT] = "hint",
+                                         [M2D_WARNING] = "warning",
+                                         [M2D_ERROR] = "error"};
+    put_printf(out, "map2dwarf: ");
+    if (message->file) {
+        put_escaped(out, text_of(message->file));
+        if (message->line)
+            put_printf(out, ":%" PRIu64, message->line);
+        put_printf(out, ": ");
+    }
+    put_printf(out, "%s: ", levels[message->level]);
+    put_escaped(out, text_of(message->cause));
+    if (message->remedy) {
+        put_printf(out, "\n  ");
+        put_escaped(out, text_of(message->remedy));
+    }
+    put_printf(out, "\n");
+}
+
+void print_report(const m2d_report *report, m2d_level shown)
+{
+    struct buffer out = {0};
+    const m2d_message *message;
+    for (size_t i = 0; (message = m2d_report_message(report, i)); i++)
+        if (message->level >= shown)
+            put_message(&out, message);
+    if (out.count)
+        fflush(stdout);
+    emit(&out, stderr);
+    buffer_close(&out);
+}

@@ -1,0 +1,43 @@
+#define _POSIX_C_SOURCE 200809L
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+static atomic_int caught_signal;
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+void catch_interrupts(void)
+{
+    /* A second Ctrl-C ends the program at once, which also leaves each image whole. */
+    struct sigaction action = {.sa_handler = note_signal,
+                               .sa_flags = (int)(SA_RESTART | SA_RESETHAND)},
+                     before;
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    /* A reader that leaves early must not stop a batch half way. */
+    signal(SIGPIPE, SIG_IGN);
+}
+
+bool was_interrupted(void)
+{
+    return caught_signal;
+}
+
+int main(int count, char **words)
+{
+    /* A file size limit becomes a failed write, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    int status = run_program(count, words);
+    /* make and shells stop only if the program ends by the signal. */
+    if (caught_signal)
+        raise(caught_signal);
+    return status;
+}

@@ -1,0 +1,130 @@
+/* The main job: check the image, read its source, write the result, put it in place. */
+#include "base/parallel.h"
+#include "base/path.h"
+#include "job/workspace.h"
+#include "read/source.h"
+#include "write/coff_symbols.h"
+#include "write/dwarf/dwarf.h"
+
+struct conversion {
+    struct workspace space;
+    struct pe_original original;
+    struct source source;
+    struct model model;
+    struct build_id id;
+};
+
+static bool check_image(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    const m2d_options *options = space->options;
+    const struct pe_image *image = &conversion->original.image;
+    enum undo_check check = options->drop_signature ? UNDO_SEALED_OR_SIGNED : UNDO_SEALED;
+    if (!pe_original_open(&conversion->original, &space->current, check, space->threads,
+                          space->report) ||
+        !pe_check_unpacked(image, space->report))
+        return false;
+    if (pe_has_dwarf(image))
+        return FAIL(space->report, image->file.path,
+                    "the image already has DWARF from another tool\n"
+                    "Profile it as it is, or link it without that debug information.");
+    return pe_check_editable(&conversion->original,
+                             (struct consent){options->keep_overlay, options->drop_signature},
+                             space->report);
+}
+
+static bool open_source(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    struct job *job = space->job;
+    const char *path = job->named_source ? job->named_source : job->beside[BESIDE_MAP];
+    if (!path)
+        return FAIL(space->report, job->image,
+                    "no %.*s.map lies beside it\n"
+                    "Link with a detailed map, or name the map with --from.",
+                    TEXT_ARGS(name_stem(text_of(path_name(job->image)))));
+    job->outcome.source = path;
+    const struct view *file = workspace_read(space, path);
+    if (file)
+        conversion->source =
+            (struct source){*file, source_recognise(file), &conversion->original.image,
+                            space->options->encoding, space->threads};
+    return file;
+}
+
+static bool read_or_hash(void *context, size_t task, m2d_report *report)
+{
+    struct conversion *conversion = context;
+    return task ? pe_original_hash(&conversion->original, 1, report)
+                : source_read(&conversion->source, &conversion->model, report);
+}
+
+static bool describe_model(struct conversion *conversion)
+{
+    m2d_outcome *outcome = &conversion->space.job->outcome;
+    const char *path = conversion->source.file.path;
+    struct model_counts counts = model_count(&conversion->model);
+    struct dropped dropped = conversion->model.dropped;
+    if (!counts.routines)
+        return FAIL(&outcome->report, path,
+                    "it lists no routine\nLink the program again with a detailed map.");
+    outcome->units = counts.units;
+    outcome->routines = counts.routines;
+    outcome->variables = counts.variables;
+    outcome->lines = counts.lines;
+    NOTE(&outcome->report, M2D_DETAIL, path,
+         "read as a %s; dropped %" PRIu64 " symbols that are no routine or variable, %" PRIu64
+         " aliases and %" PRIu64 " line rows outside code",
+         source_format_name(conversion->source.format), dropped.symbols, dropped.aliases,
+         dropped.lines);
+    if (!counts.lines)
+        NOTE(&outcome->report, M2D_HINT, path,
+             "it has no line numbers, so profilers will show only routines\n"
+             "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.");
+    return true;
+}
+
+static bool derive_id(struct conversion *conversion)
+{
+    conversion->id = (struct build_id){.guid = conversion->original.digest, .age = 1};
+    digest_extend(&conversion->id.guid, M2D_VERSION, sizeof M2D_VERSION);
+    return model_digest(&conversion->model, conversion->space.threads, &conversion->id.guid,
+                        conversion->space.report);
+}
+
+static bool write_image(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    const struct pe_image *image = &conversion->original.image;
+    struct pe_additions additions = {.least_size = dwarf_least_size(&conversion->model),
+                                     .symbols = coff_symbols(&conversion->model)};
+    /* The JCL reads TD32 only while that is the sole entry of the debug directory. */
+    if (!pe_has_td32(image) && !pe_debug_data(image, DEBUG_TYPE_CODEVIEW).size)
+        additions.id = &conversion->id;
+    struct dwarf dwarf;
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        additions.parts[additions.part_count++] =
+            (struct pe_part){DWARF_SECTIONS[i].name, DWARF_SECTIONS[i].write, &dwarf};
+    struct pe_result result = {0};
+    bool succeeded = dwarf_plan(&dwarf, &conversion->model) && workspace_write_image(space) &&
+                     pe_edit(&conversion->original, &additions, space->image_output, space->threads,
+                             &result, space->report);
+    space->job->outcome.bytes_added = (int64_t)result.file_size - (int64_t)image->file.size;
+    dwarf_free(&dwarf);
+    free(result.bytes);
+    return succeeded;
+}
+
+bool convert_image(struct job *job, const m2d_options *options, unsigned threads)
+{
+    struct conversion conversion = {0};
+    bool succeeded = workspace_open(&conversion.space, job, options, threads) &&
+                     check_image(&conversion) && open_source(&conversion) &&
+                     parallel_run(2, threads, read_or_hash, &conversion, &job->outcome.report) &&
+                     describe_model(&conversion) && derive_id(&conversion) &&
+                     write_image(&conversion) && workspace_publish(&conversion.space);
+    model_free(&conversion.model);
+    pe_original_close(&conversion.original);
+    workspace_close(&conversion.space);
+    return succeeded;
+}

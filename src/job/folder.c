@@ -1,0 +1,101 @@
+#include "job/folder.h"
+
+static bool add_entry(void *context, const struct os_entry *entry)
+{
+    struct folder *folder = context;
+    struct text text = text_of(entry->name);
+    return pool_keep(&folder->pool, &text) &&
+           ARRAY_PUSH(*folder, (struct folder_entry){text, entry->kind, entry->is_link});
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct folder_entry *a = left, *b = right;
+    int order = text_compare_nocase(a->name, b->name);
+    return order ? order : strcmp(a->name.at, b->name.at);
+}
+
+bool folder_list(struct folder *folder, struct text prefix)
+{
+    char explanation[OS_ERROR_TEXT_SIZE];
+    *folder = (struct folder){.prefix = string_printf("%.*s", (int)prefix.size, prefix.at)};
+    if (!folder->prefix)
+        return false;
+    folder->error = os_list(prefix.size ? folder->prefix : ".", add_entry, folder);
+    if (folder->count)
+        qsort(folder->items, folder->count, sizeof *folder->items, compare_entries);
+    return !folder->error || os_explain(folder->error, explanation) != OS_NO_MEMORY;
+}
+
+void folder_free(struct folder *folder)
+{
+    free(folder->prefix);
+    free(folder->items);
+    pool_free(&folder->pool);
+    *folder = (struct folder){0};
+}
+
+static int compare_start(const struct folder_entry *entry, struct text start)
+{
+    return text_compare_nocase((struct text){entry->name.at, MIN(entry->name.size, start.size)},
+                               start);
+}
+
+struct folder_entries folder_starting(const struct folder *folder, struct text start)
+{
+    size_t low = 0, high = folder->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_start(&folder->items[middle], start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < folder->count && compare_start(&folder->items[high], start) == 0)
+        high++;
+    return (struct folder_entries){high > low ? folder->items + low : NULL, high - low};
+}
+
+char *folder_path(const struct folder *folder, const struct folder_entry *entry)
+{
+    return string_printf("%s%s", folder->prefix, entry->name.at);
+}
+
+/* The listing folds only ASCII, and a folder may be open to search but not to listing. */
+static bool is_beyond_listing(const struct folder *folder, struct text name)
+{
+    bool is_ascii = true;
+    for (size_t i = 0; i < name.size; i++)
+        is_ascii &= (uint8_t)name.at[i] < 0x80;
+    return folder->error || !is_ascii;
+}
+
+bool folder_find(const struct folder *folder, struct text stem, const char *extension, char **path,
+                 m2d_report *report)
+{
+    *path = string_printf("%s%.*s%s", folder->prefix, (int)stem.size, stem.at, extension);
+    if (!*path)
+        return false;
+    char *name = *path + strlen(folder->prefix);
+    const struct folder_entry *best = NULL, *rival = NULL;
+    int best_rank = 0;
+    FOR_EACH (const struct folder_entry, entry, folder_starting(folder, text_of(name))) {
+        int rank = 1 + text_has_prefix(entry->name, stem) + text_is(entry->name, name);
+        if (entry->name.size != strlen(name) || entry->kind != OS_FILE || rank < best_rank)
+            continue;
+        rival = rank == best_rank ? entry : NULL;
+        best = rival ? best : entry;
+        best_rank = rank;
+    }
+    struct os_status status;
+    if (best) {
+        memcpy(name, best->name.at, best->name.size);
+    } else if (!is_beyond_listing(folder, stem) || os_stat(*path, &status)) {
+        free(*path);
+        *path = NULL;
+    }
+    return !rival ||
+           FAIL(report, *path,
+                "its name differs from %s only in letter case\nName the right one with --from.",
+                rival->name.at);
+}

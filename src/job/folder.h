@@ -1,0 +1,41 @@
+/* A folder's listing, in which names are found in any letter case. */
+#ifndef JOB_FOLDER_H
+#define JOB_FOLDER_H
+
+#include "base/array.h"
+#include "base/pool.h"
+#include "base/report.h"
+
+struct folder_entry {
+    struct text name;
+    enum os_kind kind;
+    bool is_link;
+};
+
+struct folder {
+    char *prefix;               /* its path, ready for a name to be appended */
+    struct folder_entry *items; /* sorted without regard to case */
+    size_t count, capacity;
+    struct pool pool;
+    os_error error; /* why it could not be listed */
+};
+
+/* False only when memory runs out. folder_free must follow. */
+bool folder_list(struct folder *folder, struct text prefix);
+void folder_free(struct folder *folder);
+
+/* The entries whose names start with the text, in any letter case. */
+struct folder_entries {
+    const struct folder_entry *items;
+    size_t count;
+};
+struct folder_entries folder_starting(const struct folder *folder, struct text start);
+
+/* The path of the file STEM+EXTENSION, or NULL in *path. It fails if letter case alone tells two
+ * apart. */
+bool folder_find(const struct folder *folder, struct text stem, const char *extension, char **path,
+                 m2d_report *report);
+
+char *folder_path(const struct folder *folder, const struct folder_entry *entry);
+
+#endif

@@ -1,0 +1,19 @@
+/* Finds an image's debug sources beside it, or a source's image. */
+#ifndef JOB_PAIRING_H
+#define JOB_PAIRING_H
+
+#include "job/folder.h"
+#include "job/job.h"
+
+/* `folder` keeps the last listing between calls, so that many files in one folder cost one. */
+
+/* Sets those of `beside` that exist. */
+bool find_sources(struct folder *folder, const char *image, char *beside[BESIDE_COUNT],
+                  m2d_report *report);
+/* The path of the one image that has the source's name, from malloc. NULL on failure. */
+char *find_image(struct folder *folder, const char *source, m2d_report *report);
+
+/* By content. Sets *is_readable, if given. */
+bool is_image_file(const char *path, bool *is_readable);
+
+#endif

@@ -1,0 +1,48 @@
+/* Gives a converted image its original bytes back. */
+#include "job/workspace.h"
+#include "pe/undo.h"
+
+static bool write_original(struct workspace *space, const struct undo_record *record)
+{
+    struct digest digest;
+    if (!digest_view(&record->original, space->threads, &digest, NULL, space->report))
+        return false;
+    if (!digest_equal(digest, record->original_digest))
+        return FAIL(space->report, space->job->image,
+                    "its undo record does not give the original back\nLink the program again.");
+    struct staged *staged = workspace_write_image(space);
+    if (!staged)
+        return false;
+    struct stream stream;
+    staged_reserve(staged, record->original.size);
+    struct buffer *out = stream_open(&stream, staged, 0, space->report);
+    bool is_copied = view_copy(&record->original, out, space->report);
+    space->job->outcome.bytes_added =
+        (int64_t)record->original.size - (int64_t)space->current.file.size;
+    return buffer_close(out) && is_copied && workspace_publish(space);
+}
+
+static bool strip(struct workspace *space)
+{
+    if (!pe_is_converted(&space->current)) {
+        space->job->outcome.status = M2D_SKIPPED;
+        return space->job->is_from_folder ||
+               FAIL(space->report, space->job->image,
+                    "the image was not converted by map2dwarf: it has no undo record\n"
+                    "There is nothing to strip.");
+    }
+    struct restored restored = {0};
+    bool succeeded =
+        undo_open(&restored, &space->current, UNDO_SEALED, space->threads, space->report) &&
+        write_original(space, &restored.record);
+    free(restored.memory);
+    return succeeded;
+}
+
+bool strip_image(struct job *job, const m2d_options *options, unsigned threads)
+{
+    struct workspace space;
+    bool succeeded = workspace_open(&space, job, options, threads) && strip(&space);
+    workspace_close(&space);
+    return succeeded;
+}

@@ -1,0 +1,95 @@
+#include "job/workspace.h"
+
+const struct view *workspace_read(struct workspace *space, const char *path)
+{
+    size_t index = space->input_count;
+    if (!view_open(&space->inputs[index], path, &space->input_status[index], space->report))
+        return NULL;
+    space->input_count++;
+    return &space->inputs[index];
+}
+
+bool workspace_open(struct workspace *space, struct job *job, const m2d_options *options,
+                    unsigned threads)
+{
+    *space = (struct workspace){
+        .job = job, .options = options, .report = &job->outcome.report, .threads = threads};
+    const struct view *file = workspace_read(space, job->image);
+    return file && pe_open(&space->current, file, space->report);
+}
+
+static void close_inputs(struct workspace *space)
+{
+    for (size_t i = 0; i < space->input_count; i++)
+        view_close(&space->inputs[i]);
+}
+
+void workspace_close(struct workspace *space)
+{
+    close_inputs(space);
+    for (size_t i = 0; i < space->output_count; i++)
+        staged_discard(&space->outputs[i]);
+}
+
+/* The index of the input that lies at the path, or NONE. */
+static uint32_t input_at(const struct workspace *space, const char *path)
+{
+    struct os_status status;
+    if (os_stat(path, &status))
+        return NONE;
+    for (uint32_t i = 0; i < space->input_count; i++)
+        if (os_same_file(&status, &space->input_status[i]))
+            return i;
+    return NONE;
+}
+
+static struct staged *stage(struct workspace *space, const char *path, const char *like,
+                            uint32_t input)
+{
+    if (input != NONE) {
+        NOTE(space->report, M2D_ERROR, path,
+             "the output would overwrite the input %s\nChoose another output path.",
+             space->inputs[input].path);
+        return NULL;
+    }
+    struct staged *staged = &space->outputs[space->output_count++];
+    struct staging how = {like, space->job->makes_folders, space->options->dry_run};
+    return staged_create(staged, path, how, space->report) ? staged : NULL;
+}
+
+struct staged *workspace_write_image(struct workspace *space)
+{
+    const char *path = workspace_image_path(space);
+    uint32_t input = space->job->output ? input_at(space, path) : 0;
+    space->is_in_place = input == 0;
+    space->image_output = stage(space, path, space->job->image, space->is_in_place ? NONE : input);
+    return space->image_output;
+}
+
+/* A linker that ran meanwhile must not lose its work to ours. */
+static bool check_unchanged(const struct workspace *space, size_t input)
+{
+    struct os_status now;
+    const struct os_status *then = &space->input_status[input];
+    const char *path = space->inputs[input].path;
+    return (!os_stat(path, &now) && os_same_file(&now, then) && now.size == then->size &&
+            now.modified == then->modified) ||
+           FAIL(space->report, path,
+                "another program changed it meanwhile, so nothing was written\n"
+                "Wait until the build has finished, then try again.");
+}
+
+bool workspace_publish(struct workspace *space)
+{
+    /* Only the image that is replaced cannot be made again. */
+    if (space->is_in_place && !staged_sync(space->image_output, space->report))
+        return false;
+    for (size_t i = 0; i < space->input_count; i++)
+        if (!check_unchanged(space, i))
+            return false;
+    /* Windows does not replace a file that is open. */
+    close_inputs(space);
+    if (space->image_output)
+        space->job->outcome.output = workspace_image_path(space);
+    return staged_publish(space->outputs, space->output_count, space->report);
+}
