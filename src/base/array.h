@@ -29,8 +29,8 @@
     (ARRAY_RESERVE(array, 1) && ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
 
 #define FOR_EACH(type, item, array)                                                                \
-    for (type *item = (array).items, *item##_end = item ? item + (array).count : NULL;             \
-         item != item##_end; item++)
+    for (type *item = (array).items, *item##_limit = item ? item + (array).count : NULL;           \
+         item != item##_limit; item++)
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size);
 

@@ -1,0 +1,38 @@
+/* ask_dbghelp IMAGE QUESTION...
+ * Answers an RVA (0x...) with "name|file|line", and a name with its RVA. */
+#include <windows.h>
+
+#include <dbghelp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void answer(HANDLE self, DWORD64 base, const char *question)
+{
+    SYMBOL_INFO_PACKAGE found = {0};
+    found.si.SizeOfStruct = sizeof found.si;
+    found.si.MaxNameLen = MAX_SYM_NAME;
+    if (question[0] != '0') {
+        DWORD64 address = SymFromName(self, question, &found.si) ? found.si.Address : base;
+        printf("0x%lx\n", (unsigned long)(address - base));
+        return;
+    }
+    DWORD64 address = base + strtoul(question, NULL, 16), beyond_symbol;
+    DWORD beyond_line;
+    IMAGEHLP_LINE64 place = {0};
+    place.SizeOfStruct = sizeof place;
+    SymFromAddr(self, address, &beyond_symbol, &found.si);
+    SymGetLineFromAddr64(self, address, &beyond_line, &place);
+    printf("%s|%s|%lu\n", found.si.Name, place.FileName ? place.FileName : "", place.LineNumber);
+}
+
+int main(int count, char **words)
+{
+    HANDLE self = GetCurrentProcess();
+    SymSetOptions(SYMOPT_LOAD_LINES);
+    DWORD64 base = count > 1 && SymInitialize(self, ".", FALSE)
+                       ? SymLoadModule64(self, NULL, words[1], NULL, 0, 0)
+                       : 0;
+    for (int i = 2; base && i < count; i++)
+        answer(self, base, words[i]);
+    return !base;
+}
