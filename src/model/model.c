@@ -68,7 +68,7 @@ const struct line *model_line_at(const struct model *model, const struct routine
                                  uint32_t rva)
 {
     struct lines lines = lines_of(model, routine);
-    uint32_t index = ARRAY_FIND(lines, rva);
+    uint32_t index = lines.count ? ARRAY_FIND(lines, rva) : NONE;
     return index != NONE && lines.items[index].number ? &lines.items[index] : NULL;
 }
 

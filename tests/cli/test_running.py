@@ -1,4 +1,4 @@
-"""Converted programs still run. Wine is laxer than Windows, so its loader's rules are checked too."""
+"""Converted programs still run. Wine is laxer than Windows, so Windows' rules are checked too."""
 
 import pytest
 from support import linked, pe, readers

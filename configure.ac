@@ -1,0 +1,14 @@
+# Optional: `make` works without it. It checks the libraries, and writes config.mk.
+AC_INIT([map2dwarf], m4_esyscmd_s([sed -n 's/^#define M2D_VERSION "\(.*\)"/\1/p' include/map2dwarf.h]))
+AC_CONFIG_SRCDIR([include/map2dwarf.h])
+AC_PROG_CC
+
+AC_DEFUN([M2D_MISSING], [AC_MSG_ERROR([$1 is missing. On Debian, run: make deps])])
+AC_CHECK_HEADER([xxhash.h], [], [M2D_MISSING([xxHash])])
+
+AC_CONFIG_COMMANDS([config.mk], [printf '%s\n' "$settings" >config.mk], [settings='CC = $CC
+CPPFLAGS = $CPPFLAGS
+CFLAGS = $CFLAGS
+LDFLAGS = $LDFLAGS
+PREFIX = $prefix'])
+AC_OUTPUT

@@ -1,0 +1,36 @@
+#!/bin/bash
+# Installs the Debian packages that are missing from the named groups: build, test, windows, lint.
+set -euo pipefail
+
+packages_of() {
+    case $1 in
+    build) echo gcc libc6-dev make pkg-config libxxhash-dev libdwarf-dev ;;
+    test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace autoconf ;;
+    windows) echo gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 ;;
+    *) echo "unknown group of packages: $1" >&2 && return 2 ;;
+    esac
+}
+
+if ! command -v apt-get >/dev/null; then
+    echo "This installs Debian's packages. Elsewhere, install the equivalents that $0 lists." >&2
+    exit 1
+fi
+
+missing=()
+for group in "$@"; do
+    packages=$(packages_of "$group")
+    for package in $packages; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+[ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+echo "Installing ${missing[*]}"
+[[ ${missing[*]} != *:i386* ]] || "${as_root[@]}" dpkg --add-architecture i386
+# One unreachable source of some other software must not stop the installation.
+"${as_root[@]}" apt-get update -qq || true
+"${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}"
