@@ -67,6 +67,9 @@ typedef struct {
     const char *output;   /* a file, or a folder for several images; by default in place */
     const char *encoding; /* of the names in the source; UTF-8 by default */
     bool keep_overlay, drop_signature;
+    m2d_list include, exclude; /* each item: unit wildcards and segment numbers, parted by ; or , */
+    m2d_list source_dirs;      /* source files found below these get their full paths */
+    bool short_names;
     bool dry_run;
     unsigned jobs; /* threads; all cores by default */
 

@@ -66,6 +66,36 @@ bool text_equal_nocase(struct text a, struct text b)
     return a.size == b.size && text_compare_nocase(a, b) == 0;
 }
 
+static size_t character_size(struct text text, size_t at)
+{
+    size_t size = utf8_size(text_after(text, at));
+    return size ? size : 1;
+}
+
+/* Only the last star ever needs to take more, so there is no backtracking to blow up. */
+bool text_matches(struct text text, struct text pattern)
+{
+    size_t at = 0, next = 0, after_star = 0, star_end = 0;
+    while (at < text.size) {
+        char wanted = (char)(next < pattern.size ? pattern.at[next] : '\0');
+        if (wanted == '*') {
+            after_star = ++next;
+            star_end = at;
+        } else if (wanted == '?' || (wanted && lower_case(wanted) == lower_case(text.at[at]))) {
+            at += wanted == '?' ? character_size(text, at) : 1;
+            next++;
+        } else if (after_star) {
+            at = star_end += character_size(text, star_end);
+            next = after_star;
+        } else {
+            return false;
+        }
+    }
+    while (next < pattern.size && pattern.at[next] == '*')
+        next++;
+    return next == pattern.size;
+}
+
 size_t utf8_size(struct text text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

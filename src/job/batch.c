@@ -7,11 +7,10 @@
 struct batch {
     struct plan plan;
     enum action action;
-    const m2d_options *options;
-    unsigned threads_each;
+    struct settings settings;
     pthread_mutex_t lock; /* over what follows, each job's is_finished, and the callbacks */
     size_t told;
-    bool has_failed, is_stopping;
+    bool has_failed, has_read_any, is_stopping;
 };
 
 static void tell(const m2d_options *options, const m2d_outcome *outcome)
@@ -26,13 +25,17 @@ static void tell_job(struct batch *batch, struct job *job)
     job->outcome.index = (size_t)(job - batch->plan.items);
     job->outcome.total = batch->plan.count;
     batch->has_failed |= job->outcome.status == M2D_FAILED;
-    tell(batch->options, &job->outcome);
+    batch->has_read_any |= job->outcome.status == M2D_DONE;
+    /* A pattern need not match in every image of a batch. */
+    if (job->outcome.index + 1 == batch->plan.count && batch->has_read_any)
+        filter_warn_of_unmatched(&batch->settings.filter, &job->outcome.report);
+    tell(batch->settings.options, &job->outcome);
     m2d_report_free(&job->outcome.report);
 }
 
 static bool may_start(struct batch *batch)
 {
-    const m2d_options *options = batch->options;
+    const m2d_options *options = batch->settings.options;
     pthread_mutex_lock(&batch->lock);
     batch->is_stopping =
         batch->is_stopping || (options->should_stop && options->should_stop(options->context));
@@ -44,8 +47,8 @@ static bool may_start(struct batch *batch)
 static void run_job(struct batch *batch, struct job *job)
 {
     if (job->outcome.status != M2D_FAILED) {
-        bool succeeded = (batch->action == ACTION_STRIP ? strip_image : convert_image)(
-            job, batch->options, batch->threads_each);
+        bool succeeded =
+            (batch->action == ACTION_STRIP ? strip_image : convert_image)(job, &batch->settings);
         if (!report_conclude(&job->outcome.report, succeeded))
             job->outcome = (m2d_outcome){
                 .status = M2D_FAILED, .source = job->outcome.source, .report = job->outcome.report};
@@ -68,12 +71,13 @@ static bool run_task(void *context, size_t index, m2d_report *report)
 
 static bool run_batch(m2d_list paths, enum action action, const m2d_options *options)
 {
-    struct batch batch = {.action = action, .options = options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct batch batch = {.action = action, .lock = PTHREAD_MUTEX_INITIALIZER};
     m2d_outcome call = {.status = M2D_FAILED, .total = 1};
     unsigned threads = options->jobs ? options->jobs : os_core_count();
-    bool has_run =
-        m2d_check_options(options, &call.report) && plan_jobs(&batch.plan, paths, action, options);
-    batch.threads_each = (unsigned)MAX(threads / MAX(batch.plan.count, 1), 1);
+    bool has_run = settings_prepare(&batch.settings, options, &call.report) &&
+                   plan_jobs(&batch.plan, paths, action, options);
+    /* Twice a fair share, so that one large image among small ones still fills the cores. */
+    batch.settings.threads = (unsigned)MIN(threads, MAX(2 * threads / MAX(batch.plan.count, 1), 1));
     has_run = has_run && parallel_run(batch.plan.count, threads, run_task, &batch, &call.report);
     if (!report_conclude(&call.report, has_run))
         tell(options, &call);
@@ -83,6 +87,7 @@ static bool run_batch(m2d_list paths, enum action action, const m2d_options *opt
             tell_job(&batch, &batch.plan.items[i]);
     m2d_report_free(&call.report);
     plan_free(&batch.plan);
+    settings_free(&batch.settings);
     pthread_mutex_destroy(&batch.lock);
     return has_run && !batch.has_failed && !batch.is_stopping;
 }

@@ -59,15 +59,30 @@ static bool read_or_hash(void *context, size_t task, m2d_report *report)
                 : source_read(&conversion->source, &conversion->model, report);
 }
 
-static bool describe_model(struct conversion *conversion)
+static bool shape_model(struct conversion *conversion, struct settings *settings)
+{
+    struct model *model = &conversion->model;
+    m2d_report *report = conversion->space.report;
+    if (!model->routines.count)
+        return FAIL(report, conversion->source.file.path,
+                    "it lists no routine\nLink the program again with a detailed map.");
+    if (!model_filter(model, &settings->filter))
+        return false;
+    if (!model->routines.count)
+        return FAIL(report, conversion->source.file.path,
+                    "--include and --exclude match so that no routine is left\n"
+                    "A pattern matches a whole unit name, as System.* does.");
+    return (!settings->options->short_names || model_shorten_names(model)) &&
+           (!settings->options->source_dirs.count ||
+            source_tree_resolve(&settings->source_tree, model, report));
+}
+
+static void describe_model(struct conversion *conversion)
 {
     m2d_outcome *outcome = &conversion->space.job->outcome;
     const char *path = conversion->source.file.path;
     struct model_counts counts = model_count(&conversion->model);
     struct dropped dropped = conversion->model.dropped;
-    if (!counts.routines)
-        return FAIL(&outcome->report, path,
-                    "it lists no routine\nLink the program again with a detailed map.");
     outcome->units = counts.units;
     outcome->routines = counts.routines;
     outcome->variables = counts.variables;
@@ -77,11 +92,10 @@ static bool describe_model(struct conversion *conversion)
          " aliases and %" PRIu64 " line rows outside code",
          source_format_name(conversion->source.format), dropped.symbols, dropped.aliases,
          dropped.lines);
-    if (!counts.lines)
+    if (!conversion->model.lines.count)
         NOTE(&outcome->report, M2D_HINT, path,
              "it has no line numbers, so profilers will show only routines\n"
              "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.");
-    return true;
 }
 
 static bool derive_id(struct conversion *conversion)
@@ -115,14 +129,27 @@ static bool write_image(struct conversion *conversion)
     return succeeded;
 }
 
-bool convert_image(struct job *job, const m2d_options *options, unsigned threads)
+static bool convert(struct conversion *conversion, struct settings *settings)
 {
+    struct workspace *space = &conversion->space;
+    if (!check_image(conversion) || !open_source(conversion) ||
+        !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
+        !shape_model(conversion, settings))
+        return false;
+    describe_model(conversion);
+    return derive_id(conversion) && write_image(conversion) && workspace_publish(space);
+}
+
+bool convert_image(struct job *job, struct settings *settings)
+{
+    if (job->is_from_folder && !job_has_source_file(job)) {
+        NOTE(&job->outcome.report, M2D_DETAIL, job->image, "skipped: it has no debug source");
+        job->outcome.status = M2D_SKIPPED;
+        return true;
+    }
     struct conversion conversion = {0};
-    bool succeeded = workspace_open(&conversion.space, job, options, threads) &&
-                     check_image(&conversion) && open_source(&conversion) &&
-                     parallel_run(2, threads, read_or_hash, &conversion, &job->outcome.report) &&
-                     describe_model(&conversion) && derive_id(&conversion) &&
-                     write_image(&conversion) && workspace_publish(&conversion.space);
+    bool succeeded =
+        workspace_open(&conversion.space, job, settings) && convert(&conversion, settings);
     model_free(&conversion.model);
     pe_original_close(&conversion.original);
     workspace_close(&conversion.space);

@@ -69,6 +69,20 @@ bool find_sources(struct folder *folder, const char *image, char *beside[BESIDE_
     return succeeded;
 }
 
+bool has_source_beside(struct folder *folder, const char *image)
+{
+    char *beside[BESIDE_COUNT] = {0};
+    m2d_report ignored = {0};
+    bool found = false, is_source = false;
+    look_beside(folder, image, beside, &found, &ignored);
+    for (size_t i = 0; i < BESIDE_COUNT; i++) {
+        is_source |= beside[i] && strcmp(beside[i], image) == 0;
+        free(beside[i]);
+    }
+    m2d_report_free(&ignored);
+    return found && !is_source;
+}
+
 char *find_image(struct folder *folder, const char *source, m2d_report *report)
 {
     struct text stem = name_stem(text_of(path_name(source)));

@@ -2,7 +2,7 @@
 #ifndef JOB_PAIRING_H
 #define JOB_PAIRING_H
 
-#include "job/folder.h"
+#include "base/folder.h"
 #include "job/job.h"
 
 /* `folder` keeps the last listing between calls, so that many files in one folder cost one. */
@@ -10,6 +10,7 @@
 /* Sets those of `beside` that exist. */
 bool find_sources(struct folder *folder, const char *image, char *beside[BESIDE_COUNT],
                   m2d_report *report);
+bool has_source_beside(struct folder *folder, const char *image);
 /* The path of the one image that has the source's name, from malloc. NULL on failure. */
 char *find_image(struct folder *folder, const char *source, m2d_report *report);
 

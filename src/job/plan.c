@@ -10,6 +10,7 @@ struct planner {
     const m2d_options *options;
     bool output_is_folder;
     struct folder last_folder;
+    size_t root_size; /* of the prefix of the folder that is being walked */
 };
 
 static struct job *add_job(struct planner *planner, const char *image)
@@ -22,8 +23,7 @@ static struct job *add_job(struct planner *planner, const char *image)
     return NULL;
 }
 
-/* A fault of one job stops no other. */
-static void settle(struct job *job, bool succeeded)
+void job_settle(struct job *job, bool succeeded)
 {
     if (!report_conclude(&job->outcome.report, succeeded))
         job->outcome.status = M2D_FAILED;
@@ -76,18 +76,70 @@ static bool add_file(struct planner *planner, const char *path)
 {
     struct job *job = add_job(planner, path);
     if (job)
-        settle(job, identify(planner, job) &&
-                        complete(planner, job, &planner->last_folder, path_name(job->image)));
+        job_settle(job, identify(planner, job) &&
+                            complete(planner, job, &planner->last_folder, path_name(job->image)));
     return job;
 }
 
-static bool is_folder(const char *path)
+/* A file that cannot be opened counts as an image only if a source bears its name. */
+static bool add_if_image(struct planner *planner, struct folder *folder, const char *path)
 {
-    struct os_status status;
-    return !os_stat(path, &status) && status.kind == OS_FOLDER;
+    bool is_readable;
+    if (!is_image_file(path, &is_readable) && (is_readable || !has_source_beside(folder, path)))
+        return true;
+    struct job *job = add_job(planner, path);
+    if (job) {
+        job->is_from_folder = true;
+        job_settle(job, complete(planner, job, folder, path + planner->root_size));
+    }
+    return job;
 }
 
-static void free_job(struct job *job)
+static bool add_folder(void *context, struct folder *folder)
+{
+    struct planner *planner = context;
+    if (!planner->root_size)
+        planner->root_size = strlen(folder->prefix);
+    if (folder->error) {
+        struct job *job = add_job(planner, folder->prefix);
+        if (job)
+            job_settle(job, FAIL_OS(&job->outcome.report, job->image, "list it", folder->error));
+        return job;
+    }
+    bool succeeded = true;
+    FOR_EACH (const struct folder_entry, entry, *folder) {
+        if (!succeeded || entry->kind != OS_FILE || text_starts(entry->name, OS_TEMPORARY_PREFIX))
+            continue;
+        char *path = folder_path(folder, entry);
+        succeeded = path && add_if_image(planner, folder, path);
+        free(path);
+    }
+    return succeeded;
+}
+
+/* The results of an earlier run are no inputs. */
+static bool is_input_folder(void *context, const char *path)
+{
+    const m2d_options *options = ((struct planner *)context)->options;
+    return !options->output || !is_same_file(path, options->output);
+}
+
+static bool add_path(struct planner *planner, const char *path)
+{
+    planner->root_size = 0;
+    return is_folder(path) ? folder_walk(path, is_input_folder, add_folder, planner)
+                           : add_file(planner, path);
+}
+
+bool job_has_source_file(const struct job *job)
+{
+    bool has = job->named_source;
+    for (size_t i = 0; i < BESIDE_COUNT; i++)
+        has |= job->beside[i] != NULL;
+    return has;
+}
+
+void job_free(struct job *job)
 {
     free(job->image);
     free(job->output);
@@ -102,17 +154,18 @@ bool plan_jobs(struct plan *plan, m2d_list paths, enum action action, const m2d_
     struct planner planner = {.plan = plan, .action = action, .options = options};
     planner.output_is_folder =
         options->output &&
-        (paths.count > 1 || !*path_name(options->output) || is_folder(options->output));
+        (paths.count > 1 || !*path_name(options->output) || is_folder(options->output) ||
+         (paths.count && is_folder(paths.items[0])));
     bool succeeded = true;
     for (size_t i = 0; i < paths.count && succeeded; i++)
-        succeeded = add_file(&planner, paths.items[i]);
+        succeeded = add_path(&planner, paths.items[i]);
     folder_free(&planner.last_folder);
-    return succeeded;
+    return succeeded && plan_resolve_conflicts(plan);
 }
 
 void plan_free(struct plan *plan)
 {
     FOR_EACH (struct job, job, *plan)
-        free_job(job);
+        job_free(job);
     free(plan->items);
 }

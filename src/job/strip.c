@@ -39,10 +39,10 @@ static bool strip(struct workspace *space)
     return succeeded;
 }
 
-bool strip_image(struct job *job, const m2d_options *options, unsigned threads)
+bool strip_image(struct job *job, struct settings *settings)
 {
     struct workspace space;
-    bool succeeded = workspace_open(&space, job, options, threads) && strip(&space);
+    bool succeeded = workspace_open(&space, job, settings) && strip(&space);
     workspace_close(&space);
     return succeeded;
 }

@@ -9,11 +9,12 @@ const struct view *workspace_read(struct workspace *space, const char *path)
     return &space->inputs[index];
 }
 
-bool workspace_open(struct workspace *space, struct job *job, const m2d_options *options,
-                    unsigned threads)
+bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings)
 {
-    *space = (struct workspace){
-        .job = job, .options = options, .report = &job->outcome.report, .threads = threads};
+    *space = (struct workspace){.job = job,
+                                .options = settings->options,
+                                .report = &job->outcome.report,
+                                .threads = settings->threads};
     const struct view *file = workspace_read(space, job->image);
     return file && pe_open(&space->current, file, space->report);
 }

@@ -23,8 +23,7 @@ struct workspace {
 };
 
 /* Opens the image. workspace_close must follow, and discards what was not published. */
-bool workspace_open(struct workspace *space, struct job *job, const m2d_options *options,
-                    unsigned threads);
+bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings);
 void workspace_close(struct workspace *space);
 
 /* These return NULL on failure. No output may be an input, but for the image that replaces itself.

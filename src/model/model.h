@@ -132,6 +132,8 @@ bool model_settle_ranges(struct model *model);
 bool model_finish(struct model *model);
 /* Links units, ranges, routines and variables again after some were added or removed. */
 bool model_link(struct model *model);
+/* Drops {Unit} marks, and the units of generic arguments. */
+bool model_shorten_names(struct model *model);
 
 /* Asking. Each returns NULL where there is nothing. */
 

@@ -43,11 +43,10 @@ bool line_reader_refill(struct line_reader *reader)
         return false;
     if (kept > MAX_ROW_SIZE) {
         reader->row_offset = line_reader_position(reader);
-        return row_fail(
-            reader,
-            "the row is longer than the limit of %d KB, or lines do not end in LF or CRLF\n"
-            "Use the map as the linker wrote it.",
-            MAX_ROW_SIZE >> 10);
+        return row_fail(reader,
+                        "the row is longer than the limit of %d KB\n"
+                        "Use the map as the linker wrote it.",
+                        MAX_ROW_SIZE >> 10);
     }
     size_t size = (size_t)MIN(reader->file->size - from, (uint64_t)READ_SIZE);
     memmove(reader->window, reader->window + reader->next, kept);
@@ -56,6 +55,8 @@ bool line_reader_refill(struct line_reader *reader)
     reader->end = kept + size;
     if (!view_read(reader->file, from, reader->window + kept, size, reader->report))
         return stop(reader);
+    if (!from && !memchr(reader->window, '\n', size) && memchr(reader->window, '\r', size))
+        return row_fail(reader, "its lines end in CR alone\nSave it with LF or CRLF line ends.");
     memset(reader->window + reader->end, '\n', WINDOW_MARGIN);
     reader->end += from + size == reader->file->size;
     return true;

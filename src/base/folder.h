@@ -1,6 +1,6 @@
 /* A folder's listing, in which names are found in any letter case. */
-#ifndef JOB_FOLDER_H
-#define JOB_FOLDER_H
+#ifndef BASE_FOLDER_H
+#define BASE_FOLDER_H
 
 #include "base/array.h"
 #include "base/pool.h"
@@ -20,6 +20,9 @@ struct folder {
     os_error error; /* why it could not be listed */
 };
 
+bool is_folder(const char *path);
+bool is_same_file(const char *a, const char *b);
+
 /* False only when memory runs out. folder_free must follow. */
 bool folder_list(struct folder *folder, struct text prefix);
 void folder_free(struct folder *folder);
@@ -37,5 +40,11 @@ bool folder_find(const struct folder *folder, struct text stem, const char *exte
                  m2d_report *report);
 
 char *folder_path(const struct folder *folder, const struct folder_entry *entry);
+
+/* Visits a folder, and then in order those below it that `enters` approves. Links to folders are
+ * not followed, so no walk leaves its tree or goes in circles. False if memory or a visit failed.
+ */
+bool folder_walk(const char *root, bool (*enters)(void *context, const char *path),
+                 bool (*visit)(void *context, struct folder *folder), void *context);
 
 #endif

@@ -1,4 +1,18 @@
-#include "job/folder.h"
+#include "base/folder.h"
+
+#include "base/path.h"
+
+bool is_folder(const char *path)
+{
+    struct os_status status;
+    return !os_stat(path, &status) && status.kind == OS_FOLDER;
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct os_status first, second;
+    return !os_stat(a, &first) && !os_stat(b, &second) && os_same_file(&first, &second);
+}
 
 static bool add_entry(void *context, const struct os_entry *entry)
 {
@@ -98,4 +112,32 @@ bool folder_find(const struct folder *folder, struct text stem, const char *exte
            FAIL(report, *path,
                 "its name differs from %s only in letter case\nName the right one with --from.",
                 rival->name.at);
+}
+
+bool folder_walk(const char *root, bool (*enters)(void *context, const char *path),
+                 bool (*visit)(void *context, struct folder *folder), void *context)
+{
+    ARRAY(char *) waiting = {0};
+    bool succeeded = ARRAY_PUSH(waiting, string_printf("%s", root));
+    while (waiting.count) {
+        struct folder folder = {0};
+        char *path = waiting.items[--waiting.count], *prefix = path ? path_join(path, "") : NULL;
+        succeeded =
+            succeeded && prefix && folder_list(&folder, text_of(prefix)) && visit(context, &folder);
+        for (size_t i = folder.count; succeeded && i--;) {
+            if (folder.items[i].kind != OS_FOLDER || folder.items[i].is_link)
+                continue;
+            char *below = folder_path(&folder, &folder.items[i]);
+            succeeded = below && ARRAY_RESERVE(waiting, 1);
+            if (succeeded && enters(context, below))
+                waiting.items[waiting.count++] = below;
+            else
+                free(below);
+        }
+        folder_free(&folder);
+        free(prefix);
+        free(path);
+    }
+    free(waiting.items);
+    return succeeded;
 }

@@ -1,0 +1,92 @@
+/* Jobs run in parallel, so no two may write one file, and none may write what another reads. */
+#include "base/folder.h"
+#include "job/job.h"
+
+struct claims {
+    struct names inputs, targets; /* by resolved path */
+    ARRAY(uint32_t) writers;      /* for each target, the job */
+};
+
+/* A file that is not there yet goes by the path as given. */
+static uint32_t number_of(struct names *names, const char *path, bool adds)
+{
+    char *resolved = NULL;
+    struct text key = text_of(os_resolve(path, &resolved) ? path : resolved);
+    names->ignores_case = OS_IS_WINDOWS;
+    uint32_t number = adds ? names_add(names, key) : names_find(names, key);
+    free(resolved);
+    return number;
+}
+
+static bool claim_input(struct claims *claims, const char *path)
+{
+    return !path || number_of(&claims->inputs, path, true) != NONE;
+}
+
+static bool claim_inputs(struct claims *claims, const struct plan *plan)
+{
+    bool succeeded = true;
+    FOR_EACH (const struct job, job, *plan) {
+        if (!job->output)
+            continue;
+        succeeded =
+            succeeded && claim_input(claims, job->image) && claim_input(claims, job->named_source);
+        for (size_t i = 0; i < BESIDE_COUNT; i++)
+            succeeded = succeeded && claim_input(claims, job->beside[i]);
+    }
+    return succeeded;
+}
+
+/* Sets *is_repeat if the job only asks again for what an earlier one does. */
+static bool claim_output(struct claims *claims, struct plan *plan, uint32_t index, bool *is_repeat)
+{
+    struct job *job = &plan->items[index];
+    const char *target = job->output ? job->output : job->image;
+    if (job->output && number_of(&claims->inputs, target, false) != NONE &&
+        !is_same_file(target, job->image))
+        job_settle(job, FAIL(&job->outcome.report, target,
+                             "the output would overwrite the input of another image\nChoose "
+                             "another output folder."));
+    if (job->outcome.status == M2D_FAILED)
+        return true;
+    uint32_t number = number_of(&claims->targets, target, true);
+    if (number >= claims->writers.count)
+        return number != NONE && ARRAY_PUSH(claims->writers, index);
+
+    struct job *first = &plan->items[claims->writers.items[number]];
+    *is_repeat = is_same_file(first->image, job->image);
+    if (!*is_repeat) {
+        job_settle(job, FAIL(&job->outcome.report, job->image,
+                             "its output %s is also that of %s\n"
+                             "Convert them one at a time, or name a folder above both.",
+                             target, first->image));
+    } else if (job_has_source_file(job) && !job_has_source_file(first)) {
+        struct job better = *job;
+        *job = *first;
+        *first = better;
+    }
+    return true;
+}
+
+bool plan_resolve_conflicts(struct plan *plan)
+{
+    if (plan->count < 2)
+        return true;
+    struct claims claims = {0};
+    bool succeeded = claim_inputs(&claims, plan);
+    uint32_t kept = 0;
+    FOR_EACH (const struct job, job, *plan) {
+        bool is_repeat = false;
+        plan->items[kept] = *job;
+        succeeded = succeeded && claim_output(&claims, plan, kept, &is_repeat);
+        if (is_repeat)
+            job_free(&plan->items[kept]);
+        else
+            kept++;
+    }
+    plan->count = kept;
+    names_free(&claims.inputs);
+    names_free(&claims.targets);
+    free(claims.writers.items);
+    return succeeded;
+}
