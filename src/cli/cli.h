@@ -11,20 +11,41 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 enum command { COMMAND_CONVERT, COMMAND_STRIP };
 
+typedef char *owned_path; /* from malloc */
+
+struct paths {
+    owned_path *items;
+    size_t count, capacity;
+};
+
+struct words {
+    const char **items;
+    size_t count, capacity;
+};
+
 struct arguments {
     enum command command;
     m2d_options options;
     m2d_list operands;
     m2d_level shown; /* the least level of message to print */
-    bool wants_help, wants_version;
+    bool wants_json, wants_help, wants_version;
+    struct words include, exclude, source_dirs;
+    struct paths expanded;
 };
 
 /* main.c: the program, once the platform has made its arguments UTF-8. */
 int run_program(int count, char **words);
 
-/* options.c. False after it has printed what is wrong. */
+/* options.c. False after it has printed what is wrong. arguments_free must follow. */
 bool parse_arguments(struct arguments *arguments, int count, char **words);
+void arguments_free(struct arguments *arguments);
+/* Whether the operands may stand for several images. */
+bool is_batch(const struct arguments *arguments);
 bool usage_error(const char *pattern, ...) PRINTF_LIKE(1, 2);
+
+/* wildcards.c */
+bool expand_wildcards(const char *operand, struct paths *all);
+void paths_free(struct paths *paths);
 
 /* help.c */
 void print_help(void);
@@ -38,10 +59,21 @@ void put_escaped(struct buffer *out, struct text text);
 /* Writes the buffer out in one piece, and empties it. */
 void emit(struct buffer *out, FILE *stream);
 void print_report(const m2d_report *report, m2d_level shown);
+bool is_control(struct text character);
+const char *level_name(m2d_level level);
+
+/* json.c. The key is NULL within an array, and a string may be NULL. */
+void json_open(struct buffer *out, const char *key, char bracket);
+void json_string(struct buffer *out, const char *key, const char *value);
+void json_number(struct buffer *out, const char *key, int64_t value);
+/* Adds "messages" and, if there is one, "error". */
+void json_report(struct buffer *out, const m2d_report *report, m2d_level shown);
 
 /* posix.c and windows.c */
 /* From now on Ctrl-C only sets a flag, so that the images in hand are finished. */
 void catch_interrupts(void);
 bool was_interrupted(void);
+bool is_terminal(FILE *stream);
+void write_text(FILE *stream, const char *text, size_t size);
 
 #endif

@@ -1,17 +1,25 @@
 #include "cli/cli.h"
 
+// clang-format off
 static const char *const HELP[] = {
-    "Usage: map2dwarf [OPTION]... PATH...    add debug information; PATH is an image or its map",
+    "Usage: map2dwarf [OPTION]... PATH...    add debug information; PATH: image, map or folder",
     "       map2dwarf strip IMAGE...         give the original image back, byte for byte",
     "",
     "`map2dwarf app.exe` finds app.map, and replaces app.exe with an image in which profilers",
     "resolve each address to its routine, file and line.",
     "",
     "  -f, --from FILE       the debug source (default: found beside the image)",
-    "  -o, --output PATH     write here, and leave the input alone",
+    "  -o, --output PATH     write here and leave the input alone; a folder, for several",
     "      --encoding NAME   the code page of the source, such as cp1252 (default: UTF-8)",
     "      --keep-overlay    move data that follows the image to the end of the result",
     "      --drop-signature  remove the signature, which any edit voids",
+    "      --include LIST    keep only these units or segments, such as \"App.*;0002\"",
+    "      --exclude LIST    leave these out",
+    "      --source-dir DIR  record the full path of each source file below DIR; repeatable",
+    "      --short-names     drop {Unit} marks, and the units of generic arguments",
+    "  -j, --jobs N          use N threads (default: all cores)",
+    "  -n, --dry-run         report the outcomes, and write nothing",
+    "      --json            print one JSON object a line",
     "  -q, --quiet           print only warnings and errors",
     "  -v, --verbose         also print what was chosen and dropped",
     "  -h, --help            print this help",
@@ -19,6 +27,7 @@ static const char *const HELP[] = {
     "",
     "Exit status: 0 done, 1 an input failed, 2 wrong usage.",
 };
+// clang-format on
 
 void print_help(void)
 {

@@ -15,6 +15,7 @@ int run_program(int count, char **words)
 {
     struct arguments arguments;
     int status = parse_arguments(&arguments, count, words) ? run_command(&arguments) : EXIT_USAGE;
+    arguments_free(&arguments);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     fputs("map2dwarf: error: cannot write to standard output\n", stderr);

@@ -1,6 +1,7 @@
 /* Reads the command line. */
 #include <getopt.h>
 
+#include "base/folder.h"
 #include "cli/cli.h"
 
 static const char *const COMMANDS[] = {
@@ -9,7 +10,17 @@ static const char *const COMMANDS[] = {
 enum { CONVERT = 1 << COMMAND_CONVERT, STRIP = 1 << COMMAND_STRIP, ANY = 0xFF };
 
 /* Options with no short form. */
-enum { ENCODING = 256, KEEP_OVERLAY, DROP_SIGNATURE, VERSION };
+enum {
+    ENCODING = 256,
+    KEEP_OVERLAY,
+    DROP_SIGNATURE,
+    INCLUDE,
+    EXCLUDE,
+    SOURCE_DIR,
+    SHORT_NAMES,
+    JSON,
+    VERSION
+};
 
 static const struct {
     const char *name;
@@ -21,12 +32,19 @@ static const struct {
     {"encoding", required_argument, ENCODING, CONVERT},
     {"keep-overlay", no_argument, KEEP_OVERLAY, CONVERT},
     {"drop-signature", no_argument, DROP_SIGNATURE, CONVERT},
+    {"include", required_argument, INCLUDE, CONVERT},
+    {"exclude", required_argument, EXCLUDE, CONVERT},
+    {"source-dir", required_argument, SOURCE_DIR, CONVERT},
+    {"short-names", no_argument, SHORT_NAMES, CONVERT},
+    {"jobs", required_argument, 'j', ANY},
+    {"dry-run", no_argument, 'n', CONVERT | STRIP},
+    {"json", no_argument, JSON, ANY},
     {"quiet", no_argument, 'q', ANY},
     {"verbose", no_argument, 'v', ANY},
     {"help", no_argument, 'h', ANY},
     {"version", no_argument, VERSION, ANY},
 };
-static const char SHORT_OPTIONS[] = ":f:o:qvh";
+static const char SHORT_OPTIONS[] = ":f:o:j:nqvh";
 
 bool usage_error(const char *pattern, ...)
 {
@@ -41,39 +59,73 @@ bool usage_error(const char *pattern, ...)
     return false;
 }
 
+static bool append(struct words *words, m2d_list *list, const char *word)
+{
+    if (!ARRAY_PUSH(*words, word))
+        return usage_error("out of memory");
+    *list = (m2d_list){words->items, words->count};
+    return true;
+}
+
+static bool parse_jobs(const char *value, unsigned *jobs)
+{
+    char *end;
+    unsigned long count = strtoul(value, &end, 10);
+    *jobs = (unsigned)MIN(count, UINT16_MAX);
+    return (is_digit(*value) && !*end && count) ||
+           usage_error("-j takes a number from 1 up, not \"%s\"", value);
+}
+
+static bool *flag_of(struct arguments *arguments, int key)
+{
+    m2d_options *options = &arguments->options;
+    switch (key) {
+    case KEEP_OVERLAY:
+        return &options->keep_overlay;
+    case DROP_SIGNATURE:
+        return &options->drop_signature;
+    case SHORT_NAMES:
+        return &options->short_names;
+    case 'n':
+        return &options->dry_run;
+    case JSON:
+        return &arguments->wants_json;
+    case 'h':
+        return &arguments->wants_help;
+    default:
+        return &arguments->wants_version;
+    }
+}
+
 static bool apply(struct arguments *arguments, int key, const char *value)
 {
     m2d_options *options = &arguments->options;
     switch (key) {
     case 'f':
         options->source = value;
-        break;
+        return true;
     case 'o':
         options->output = value;
-        break;
+        return true;
     case ENCODING:
         options->encoding = value;
-        break;
-    case KEEP_OVERLAY:
-        options->keep_overlay = true;
-        break;
-    case DROP_SIGNATURE:
-        options->drop_signature = true;
-        break;
+        return true;
+    case INCLUDE:
+        return append(&arguments->include, &options->include, value);
+    case EXCLUDE:
+        return append(&arguments->exclude, &options->exclude, value);
+    case SOURCE_DIR:
+        return append(&arguments->source_dirs, &options->source_dirs, value);
+    case 'j':
+        return parse_jobs(value, &options->jobs);
     case 'q':
-        arguments->shown = M2D_WARNING;
-        break;
     case 'v':
-        arguments->shown = M2D_DETAIL;
-        break;
-    case 'h':
-        arguments->wants_help = true;
-        break;
+        arguments->shown = key == 'q' ? M2D_WARNING : M2D_DETAIL;
+        return true;
     default:
-        arguments->wants_version = true;
-        break;
+        *flag_of(arguments, key) = true;
+        return true;
     }
-    return true;
 }
 
 /* Sets the bit of each option that was given in `given`. */
@@ -111,6 +163,21 @@ static void take_command(struct arguments *arguments)
     }
 }
 
+static bool expand_operands(struct arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        if (!expand_wildcards(arguments->operands.items[i], &arguments->expanded))
+            return usage_error("out of memory");
+    arguments->operands =
+        (m2d_list){(const char *const *)arguments->expanded.items, arguments->expanded.count};
+    return true;
+}
+
+bool is_batch(const struct arguments *arguments)
+{
+    return arguments->operands.count > 1 || is_folder(arguments->operands.items[0]);
+}
+
 static bool check_arguments(const struct arguments *arguments, uint64_t given)
 {
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
@@ -119,8 +186,8 @@ static bool check_arguments(const struct arguments *arguments, uint64_t given)
                                COMMANDS[arguments->command]);
     if (!arguments->operands.count)
         return usage_error("no file was named");
-    if (arguments->options.source && arguments->operands.count > 1)
-        return usage_error("--from takes one image, and %zu were named", arguments->operands.count);
+    if (arguments->options.source && is_batch(arguments))
+        return usage_error("--from takes one image, not several or a folder");
     m2d_report report = {0};
     bool is_sound = m2d_check_options(&arguments->options, &report);
     print_report(&report, M2D_WARNING);
@@ -135,5 +202,15 @@ bool parse_arguments(struct arguments *arguments, int count, char **words)
     if (!parse_options(arguments, count, words, &given))
         return false;
     take_command(arguments);
-    return arguments->wants_help || arguments->wants_version || check_arguments(arguments, given);
+    if (arguments->wants_help || arguments->wants_version)
+        return true;
+    return (!OS_IS_WINDOWS || expand_operands(arguments)) && check_arguments(arguments, given);
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    free(arguments->include.items);
+    free(arguments->exclude.items);
+    free(arguments->source_dirs.items);
+    paths_free(&arguments->expanded);
 }

@@ -1,10 +1,10 @@
-/* Text for people and for programs. Names from the input stay text in both. */
+/* Text for people. Names from the input stay text. */
 #include <inttypes.h>
 
 #include "cli/cli.h"
 
 /* C0 and C1 controls, and the marks that reorder or break a line. */
-static bool is_control(struct text character)
+bool is_control(struct text character)
 {
     uint8_t first = (uint8_t)character.at[0], last = (uint8_t)character.at[character.size - 1];
     if (character.size == 1)
@@ -40,16 +40,21 @@ void emit(struct buffer *out, FILE *stream)
     if (out->has_failed)
         fputs("map2dwarf: error: out of memory\n", stderr);
     else if (out->count)
-        fwrite(out->items, 1, out->count, stream);
+        write_text(stream, (const char *)out->items, out->count);
     out->count = 0;
 }
 
-static void put_message(struct buffer *out, const m2d_message *message)
+const char *level_name(m2d_level level)
 {
     static const char *const levels[] = {[M2D_DETAIL] = "note",
                                          [M2D_HINT] = "hint",
                                          [M2D_WARNING] = "warning",
                                          [M2D_ERROR] = "error"};
+    return levels[level];
+}
+
+static void put_message(struct buffer *out, const m2d_message *message)
+{
     put_printf(out, "map2dwarf: ");
     if (message->file) {
         put_escaped(out, text_of(message->file));
@@ -57,7 +62,7 @@ static void put_message(struct buffer *out, const m2d_message *message)
             put_printf(out, ":%" PRIu64, message->line);
         put_printf(out, ": ");
     }
-    put_printf(out, "%s: ", levels[message->level]);
+    put_printf(out, "%s: ", level_name(message->level));
     put_escaped(out, text_of(message->cause));
     if (message->remedy) {
         put_printf(out, "\n  ");

@@ -31,6 +31,16 @@ bool was_interrupted(void)
     return caught_signal;
 }
 
+bool is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+void write_text(FILE *stream, const char *text, size_t size)
+{
+    fwrite(text, 1, size, stream);
+}
+
 int main(int count, char **words)
 {
     /* A file size limit becomes a failed write, like a full disk. */

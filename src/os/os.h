@@ -69,6 +69,7 @@ os_error os_publish(struct os_file *file, const char *target);
 
 os_error os_rename(const char *from, const char *to);
 os_error os_remove(const char *path);
+#define OS_TEMPORARY_PREFIX ".map2dwarf-"
 /* An unused name beside `target`, from malloc. */
 char *os_temporary_name(const char *target);
 /* The absolute path of an existing file with no link in it, from malloc. */

@@ -149,8 +149,8 @@ char *os_temporary_name(const char *target)
     unsigned long long number;
     if (getrandom(&number, sizeof number, 0) != sizeof number)
         return NULL;
-    return string_printf("%.*s.map2dwarf-%016llx.tmp", (int)path_folder(target).size, target,
-                         number);
+    return string_printf("%.*s" OS_TEMPORARY_PREFIX "%016llx.tmp", (int)path_folder(target).size,
+                         target, number);
 }
 
 /* Gives the file a temporary name: by creating it, or by linking the nameless one. */

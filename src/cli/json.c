@@ -1,0 +1,83 @@
+/* JSON, one value at a time. A value follows a comma unless it is the first of its object or array.
+ */
+#include <inttypes.h>
+
+#include "cli/cli.h"
+
+static void put_key(struct buffer *out, const char *key)
+{
+    if (out->count && !strchr("{[\n", out->items[out->count - 1]))
+        put(out, ',', 1);
+    if (key) {
+        put(out, '"', 1);
+        put_text(out, text_of(key));
+        put_text(out, text_of("\":"));
+    }
+}
+
+/* JSON also ends up on terminals, so it escapes all that they would act on. */
+static void put_character(struct buffer *out, struct text character)
+{
+    uint32_t point =
+        (uint8_t)*character.at & (character.size == 1 ? 0x7FU : 0x7FU >> character.size);
+    for (size_t i = 1; i < character.size; i++)
+        point = point << 6 | (character.at[i] & 0x3FU);
+    if (is_control(character)) {
+        put_printf(out, "\\u%04" PRIx32, point);
+        return;
+    }
+    if (point == '"' || point == '\\')
+        put(out, '\\', 1);
+    put_text(out, character);
+}
+
+void json_string(struct buffer *out, const char *key, const char *value)
+{
+    put_key(out, key);
+    if (!value) {
+        put_text(out, text_of("null"));
+        return;
+    }
+    put(out, '"', 1);
+    for (struct text rest = text_of(value); rest.size;) {
+        size_t size = utf8_size(rest);
+        put_character(out, size ? (struct text){rest.at, size} : text_of("\xEF\xBF\xBD"));
+        rest = text_after(rest, MAX(size, 1));
+    }
+    put(out, '"', 1);
+}
+
+void json_number(struct buffer *out, const char *key, int64_t value)
+{
+    put_key(out, key);
+    put_printf(out, "%" PRId64, value);
+}
+
+void json_open(struct buffer *out, const char *key, char bracket)
+{
+    put_key(out, key);
+    put(out, (uint8_t)bracket, 1);
+}
+
+void json_report(struct buffer *out, const m2d_report *report, m2d_level shown)
+{
+    const m2d_message *message;
+    const char *error = NULL;
+    json_open(out, "messages", '[');
+    for (size_t i = 0; (message = m2d_report_message(report, i)); i++) {
+        if (message->level < shown)
+            continue;
+        if (!error && message->level == M2D_ERROR)
+            error = message->cause;
+        json_open(out, NULL, '{');
+        json_string(out, "level", level_name(message->level));
+        json_string(out, "file", message->file);
+        json_number(out, "line", (int64_t)message->line);
+        json_string(out, "cause", message->cause);
+        json_string(out, "remedy", message->remedy);
+        put(out, '}', 1);
+    }
+    put(out, ']', 1);
+    if (error)
+        json_string(out, "error", error);
+}

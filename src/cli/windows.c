@@ -1,0 +1,70 @@
+#include <io.h>
+#include <stdatomic.h>
+#include <windows.h>
+
+#include "cli/cli.h"
+#include "os/wide.h"
+
+static atomic_bool is_interrupted;
+
+/* A second Ctrl-C ends the program at once, which also leaves each image whole. */
+static BOOL WINAPI note_interrupt(DWORD event)
+{
+    return (event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT) &&
+           !atomic_exchange(&is_interrupted, true);
+}
+
+void catch_interrupts(void)
+{
+    SetConsoleCtrlHandler(note_interrupt, TRUE);
+}
+
+bool was_interrupted(void)
+{
+    return is_interrupted;
+}
+
+/* isatty would take NUL for a terminal. */
+static HANDLE console_of(FILE *stream)
+{
+    DWORD mode;
+    HANDLE handle = (HANDLE)_get_osfhandle(_fileno(stream));
+    return GetConsoleMode(handle, &mode) ? handle : NULL;
+}
+
+bool is_terminal(FILE *stream)
+{
+    return console_of(stream);
+}
+
+/* A console takes UTF-16, whatever its code page. Files and pipes get UTF-8. */
+void write_text(FILE *stream, const char *text, size_t size)
+{
+    HANDLE console = console_of(stream);
+    wchar_t *wide = console ? array_new(size, sizeof *wide) : NULL;
+    DWORD count =
+        wide ? (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)size, wide, (int)size) : 0;
+    if (count) {
+        fflush(stream);
+        WriteConsoleW(console, wide, count, &count, NULL);
+    } else {
+        fwrite(text, 1, size, stream);
+    }
+    free(wide);
+}
+
+int wmain(int count, wchar_t **wide_words);
+
+int wmain(int count, wchar_t **wide_words)
+{
+    char **words = calloc((size_t)count + 1, sizeof *words);
+    int converted = 0, status = EXIT_FAILED;
+    while (words && converted < count && (words[converted] = utf8_of(wide_words[converted])))
+        converted++;
+    if (words && converted == count)
+        status = run_program(count, words);
+    while (converted)
+        free(words[--converted]);
+    free(words);
+    return is_interrupted ? (int)STATUS_CONTROL_C_EXIT : status;
+}
