@@ -8,6 +8,7 @@ PLATFORM ?= posix
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
 
 # Debian 12's libdwarf has no pkg-config file.
 LIBDWARF_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf))
@@ -24,17 +25,24 @@ SOURCES := $(sort $(filter-out %$(OTHER_PLATFORM).c,$(wildcard src/*/*.c src/*/*
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
 PROGRAM = $(BUILD)/map2dwarf$(EXE)
+LIBRARY = $(BUILD)/libmap2dwarf.a
 
-.PHONY: all clean deps demo
+.PHONY: all clean deps deps-windows demo
 .DELETE_ON_ERROR:
 
-all: $(PROGRAM)
+all: $(PROGRAM) $(LIBRARY)
 
-$(PROGRAM): $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+$(PROGRAM): $(CLI_OBJECTS) $(LIBRARY_OBJECTS) $(RESOURCES)
 	$(LINK) -o $@ $^ $(LIBS)
 
+# The library is one object in which only m2d_* is global, so its other names meet none of a user's.
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(CC) -r -nostdlib -o $(BUILD)/libmap2dwarf.o $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='m2d_*' $(BUILD)/libmap2dwarf.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/libmap2dwarf.o
+
 # In `make -j deps check`, nothing may start before the packages are there.
-AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
+AFTER_DEPS = $(filter deps deps-windows,$(MAKECMDGOALS))
 
 $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -45,10 +53,13 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 deps:
 	scripts/install-packages.sh build test
 
+deps-windows: $(filter deps,$(MAKECMDGOALS))
+	scripts/install-packages.sh build windows
+
 demo: $(PROGRAM)
 	@PYTHON=$(PYTHON) scripts/demo.sh $(PROGRAM) $(BUILD)/demo
 
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include packaging/packaging.mk tests/tests.mk

@@ -1,12 +1,14 @@
 #!/bin/bash
-# Installs the Debian packages that are missing from the named groups: build, test, windows, lint.
+# Installs the Debian packages that are missing from the named groups: build, test, windows,
+# recipes and lint.
 set -euo pipefail
 
 packages_of() {
     case $1 in
     build) echo gcc libc6-dev make pkg-config libxxhash-dev libdwarf-dev ;;
-    test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace autoconf ;;
-    windows) echo gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 ;;
+    test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace autoconf groff-base ;;
+    windows) echo gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 zip ;;
+    recipes) echo mono-xbuild ;;
     lint) echo clang-format clang-tidy shellcheck flake8 ;;
     *) echo "unknown group of packages: $1" >&2 && return 2 ;;
     esac
