@@ -1,0 +1,104 @@
+"""--include, --exclude, --source-dir and --short-names."""
+
+import pytest
+from support import readers
+
+UNITS = {0x1000: "System", 0x1100: "Orders", 0x2000: "Shop"}
+
+
+@pytest.mark.parametrize("options, kept", [
+    (["--include", "orders"], ["Orders"]),
+    (["--include", "S*"], ["System", "Shop"]),
+    (["--include", "sh?p; Orders,"], ["Orders", "Shop"]),
+    (["--exclude", "*stem", "--exclude", "SHOP"], ["Orders"]),
+    (["--include", "0002"], ["Shop"]),
+    (["--exclude", "0002"], ["System", "Orders"]),
+    (["--include", "0001", "--exclude", "Orders"], ["System"]),
+])
+def test_filters(desk, options, kept):
+    image = desk.pair()
+    assert desk.ok("app.exe", *options).stderr == ""
+    found = readers.gdb(image, UNITS)
+    assert [name.split(".")[0] for name, _ in found if name != "-"] == kept
+    assert {name.split(".")[0] for name in readers.coff_symbols(image).values()} == set(kept)
+    assert (b"Orders" in image.read_bytes()) == ("Orders" in kept)
+
+
+def test_segment_numbers_are_the_maps(desk):
+    image = desk.pair("delphi/segments")
+    desk.ok("app.exe", "--include", "000a")
+    assert list(readers.coff_symbols(image).values()) == ["App.App"]
+
+
+def test_pattern_that_matches_nothing_is_a_warning(desk):
+    desk.pair()
+    said = desk.ok("app.exe", "-q", "--exclude", "Sys;System;0009").stderr
+    assert '"Sys" matches no unit' in said and '"0009" matches no segment' in said
+    assert '"System"' not in said
+    desk.refuses("app.exe", "--include", "Nothing*", saying="no routine is left")
+
+
+def test_pattern_need_not_match_in_every_image(desk):
+    desk.pair()
+    desk.pair("delphi/win64", "tool.exe")
+    assert desk.ok(".", "--exclude", "Orders").stderr == ""
+
+
+def places(image, *rvas):
+    return [place.replace("\\", "/") for _, place in readers.symbolizer(image, rvas)]
+
+
+def test_source_dir_records_full_paths(desk):
+    image = desk.pair()
+    source = desk.put("src/model/ORDERS.PAS", "".join(f"line {n}\n" for n in range(1, 40)))
+    desk.put("src/model/__recovery/Orders.pas", "")
+    assert desk.ok("app.exe", "--source-dir", "src", "--source-dir", "src/model").stderr == ""
+    orders, shop = places(image, 0x1194, 0x2000)
+    assert orders.endswith(f"{source}:31") and shop == "Shop.dpr:8"
+
+
+@pytest.mark.linux
+def test_gdb_opens_the_source_with_no_set_up(desk):
+    image = desk.pair()
+    desk.put("src/Orders.pas", "".join(f"statement {n}\n" for n in range(1, 40)))
+    desk.ok("app.exe", "--source-dir", "src")
+    assert "statement 31" in readers.gdb_says(image, "list *0x401194")
+
+
+def test_two_files_of_one_name_are_not_guessed_at(desk):
+    image = desk.pair("delphi/lines")
+    for name in ("a/src/Grid.pas", "a/old/Grid.pas", "a/System.Generics.Collections.pas",
+                 "b/System.Generics.Collections.pas"):
+        desk.put(name, "")
+    said = desk.ok("app.exe", "--source-dir", "a", "--source-dir", "b").stderr
+    assert said.count("warning") == 1 and "System.Generics.Collections.pas is ambiguous" in said
+    grid, generic = places(image, 0x1040, 0x1080)
+    assert grid.endswith("/a/src/Grid.pas:20") and generic == "System.Generics.Collections.pas:4100"
+
+
+def test_namesake_in_another_folder_is_not_taken(desk):
+    image = desk.pair()
+    desk.edit("app.map", b"(Orders.pas)", b"(core\\Util.pas)")
+    desk.edit("app.map", b"(Shop.dpr)", b"(ui\\Util.pas)")
+    desk.put("src/core/Util.pas", "")
+    desk.ok("app.exe", "--source-dir", "src")
+    core, ui = places(image, 0x1194, 0x2000)
+    assert core.endswith("/src/core/Util.pas:31") and ui == "ui/Util.pas:8"
+
+
+def test_source_dir_must_exist(desk):
+    desk.pair()
+    desk.refuses("app.exe", "--source-dir", "gone", saying="no such folder")
+
+
+@pytest.mark.parametrize("full, short", [
+    ("{System.Generics.Collections}TList<Orders.TOrder>.Add", "TList<TOrder>.Add"),
+    ("{A.B}TMap<System.string,A.B.TPair<Orders.TOrder.TLine,Vcl.Forms.TForm>>.TKeys.Get",
+     "TMap<string,TPair<TOrder.TLine,TForm>>.TKeys.Get"),
+    ("TOrder.Each<System.Integer>$ActRec.$0$Body", "TOrder.Each<Integer>$ActRec.$0$Body"),
+])
+def test_short_names(desk, full, short):
+    image = desk.pair()
+    desk.edit("app.map", b"TOrder.Add", full.encode())
+    desk.ok("app.exe", "--short-names")
+    assert readers.addr2line(image, [0x1100])[0][0] == "Orders." + short
