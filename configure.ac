@@ -5,6 +5,7 @@ AC_PROG_CC
 
 AC_DEFUN([M2D_MISSING], [AC_MSG_ERROR([$1 is missing. On Debian, run: make deps])])
 AC_CHECK_HEADER([xxhash.h], [], [M2D_MISSING([xxHash])])
+AC_CHECK_LIB([md], [MD5Init], [], [M2D_MISSING([libmd])])
 
 AC_CONFIG_COMMANDS([config.mk], [printf '%s\n' "$settings" >config.mk], [settings='CC = $CC
 CPPFLAGS = $CPPFLAGS

@@ -83,6 +83,8 @@ void staged_reserve(struct staged *staged, uint64_t size)
 bool staged_write(struct staged *staged, uint64_t offset, const void *bytes, size_t size,
                   m2d_report *report)
 {
+    for (uint_fast64_t known = staged->size; known < offset + size;)
+        atomic_compare_exchange_weak(&staged->size, &known, offset + size);
     os_error error = staged->file ? os_write(staged->file, offset, bytes, size) : 0;
     return !error || FAIL_OS(report, staged->path, "write it", error);
 }
@@ -105,6 +107,20 @@ struct buffer *stream_open(struct stream *stream, struct staged *staged, uint64_
     *stream =
         (struct stream){{.offset = offset, .sink = stream_sink, .context = stream}, staged, report};
     return &stream->buffer;
+}
+
+bool staged_copy(struct staged *staged, const struct view *content, m2d_report *report)
+{
+    struct stream stream;
+    staged_reserve(staged, content->size);
+    struct buffer *out = stream_open(&stream, staged, 0, report);
+    bool is_copied = !staged->file || view_copy(content, out, report);
+    return buffer_close(out) && is_copied;
+}
+
+struct view staged_view(const struct staged *staged)
+{
+    return view_of_file(staged->path, staged->file, staged->size);
 }
 
 static bool displace(struct staged *staged, m2d_report *report)
@@ -143,9 +159,9 @@ static void take_back(const struct staged *staged, m2d_report *report)
 bool staged_publish(struct staged *files, size_t count, m2d_report *report)
 {
     bool succeeded = true;
-    for (size_t i = 0; i < count && succeeded; i++)
-        succeeded = publish(&files[i], i + 1 < count, report);
-    for (size_t i = count; i--;) {
+    for (size_t i = count; succeeded && i--;)
+        succeeded = publish(&files[i], i > 0, report);
+    for (size_t i = 0; i < count; i++) {
         if (!succeeded)
             take_back(&files[i], report);
         else if (files[i].displaced)

@@ -2,6 +2,8 @@
 #ifndef BASE_STAGED_H
 #define BASE_STAGED_H
 
+#include <stdatomic.h>
+
 #include "base/view.h"
 
 struct staged {
@@ -9,6 +11,7 @@ struct staged {
     char *target;         /* where links lead */
     struct os_file *file; /* NULL in a dry run, which drops what is written */
     char *displaced;      /* the file that was at the target, until all others are published */
+    atomic_uint_fast64_t size;
     bool is_published;
 };
 
@@ -26,6 +29,10 @@ void staged_reserve(struct staged *staged, uint64_t size);
 bool staged_write(struct staged *staged, uint64_t offset, const void *bytes, size_t size,
                   m2d_report *report);
 bool staged_sync(struct staged *staged, m2d_report *report);
+/* Makes the view the whole content of the file. */
+bool staged_copy(struct staged *staged, const struct view *content, m2d_report *report);
+/* What has been written. It cannot be read in a dry run. */
+struct view staged_view(const struct staged *staged);
 
 /* Streams into a staged file. Several may be open on one file, each with its own report. */
 struct stream {
@@ -38,7 +45,8 @@ struct stream {
 struct buffer *stream_open(struct stream *stream, struct staged *staged, uint64_t offset,
                            m2d_report *report);
 
-/* Publishes the files in order: all of them or, as far as the system allows, none. */
+/* Publishes the files from the last to the first: all of them or, as far as the system allows,
+ * none. */
 bool staged_publish(struct staged *files, size_t count, m2d_report *report);
 
 #endif

@@ -122,6 +122,13 @@ bool text_is_utf8(struct text text)
     return true;
 }
 
+struct text utf8_cut(struct text text, size_t size)
+{
+    while (size && (text.at[size] & 0xC0) == 0x80)
+        size--;
+    return (struct text){text.at, size};
+}
+
 char *string_vprintf(const char *pattern, va_list arguments)
 {
     va_list again;

@@ -115,6 +115,8 @@ bool text_matches(struct text text, struct text pattern);
 /* The size of the UTF-8 character that starts the text, or 0 if none does. */
 size_t utf8_size(struct text text);
 bool text_is_utf8(struct text text);
+/* The whole characters among the first `size` bytes of a longer text. */
+struct text utf8_cut(struct text text, size_t size);
 
 /* A new string from malloc, or NULL. */
 char *string_printf(const char *pattern, ...) PRINTF_LIKE(1, 2);

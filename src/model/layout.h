@@ -8,6 +8,8 @@
 enum { MAX_SECTIONS = 96, SECTION_NAME_SIZE = 32 };
 enum { MACHINE_X86 = 0x14C, MACHINE_X64 = 0x8664, MACHINE_ARM64 = 0xAA64 };
 enum { SECTION_CODE = 0x20, SECTION_EXECUTE = 0x20000000 };
+/* For a source that is read without its image. */
+enum { SECTION_USUAL_CODE = 0x60000020, SECTION_USUAL_DATA = 0x40000040 };
 
 struct section {
     uint32_t rva, size;

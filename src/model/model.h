@@ -55,6 +55,11 @@ struct variable {
     struct text name;
 };
 
+struct file_checksum {
+    bool is_known;
+    uint8_t md5[MD5_SIZE];
+};
+
 /* Oddities that every real source has. */
 struct dropped {
     uint64_t symbols, aliases, lines;
@@ -72,6 +77,7 @@ struct model {
     struct pool pool;
     ARRAY(struct line) lines;
     struct names files;
+    struct file_checksum *checksums; /* for each file, or NULL */
     struct dropped dropped;
 };
 

@@ -100,6 +100,9 @@ enum { OS_DECODE_GROWTH = 4 };
 bool os_decode(struct os_decoder *decoder, const char *bytes, size_t size, char *utf8,
                size_t *utf8_size);
 
+enum { MD5_SIZE = 16 };
+bool os_md5(const void *bytes, size_t size, uint8_t md5[MD5_SIZE]);
+
 /* The machine */
 
 unsigned os_core_count(void);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <md5.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -309,6 +310,15 @@ bool os_decode(struct os_decoder *decoder, const char *bytes, size_t size, char 
     iconv(decoder, NULL, NULL, &out, &room);
     *utf8_size = (size_t)(out - utf8);
     return is_valid;
+}
+
+bool os_md5(const void *bytes, size_t size, uint8_t md5[MD5_SIZE])
+{
+    MD5_CTX state;
+    MD5Init(&state);
+    MD5Update(&state, bytes, size);
+    MD5Final(md5, &state);
+    return true;
 }
 
 unsigned os_core_count(void)

@@ -1,6 +1,8 @@
 #include <stdlib.h>
 #include <windows.h>
 
+#include <wincrypt.h>
+
 #include "base/array.h"
 #include "base/text.h"
 #include "os/os.h"
@@ -106,4 +108,10 @@ bool os_decode(struct os_decoder *decoder, const char *bytes, size_t size, char 
                        : 0;
     free(wide);
     return *utf8_size;
+}
+
+bool os_md5(const void *bytes, size_t size, uint8_t md5[MD5_SIZE])
+{
+    DWORD room = MD5_SIZE;
+    return CryptHashCertificate(0, CALG_MD5, 0, bytes, (DWORD)size, md5, &room);
 }

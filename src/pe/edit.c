@@ -152,7 +152,7 @@ static bool fail_check(const struct edit *edit, const char *fault, m2d_report *r
 /* Reads the new file back as `strip` would, and only then seals it. */
 static bool check_and_seal(struct edit *edit, unsigned threads, m2d_report *report)
 {
-    struct view file = view_of_file(edit->staged->path, edit->staged->file, edit->file_size);
+    struct view file = staged_view(edit->staged);
     struct pe_image written;
     struct restored restored = {0};
     struct digest digest;

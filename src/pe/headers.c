@@ -153,18 +153,10 @@ void pe_put_parts(struct pe_headers *headers, const struct pe_additions *additio
 
 void pe_list_sections(struct pe_headers *headers)
 {
-    for (size_t i = 0; i < headers->added_count; i++) {
-        const struct section *section = &headers->added[i];
-        uint8_t *header = headers->bytes + pe_table_end(headers->old) + SECTION_HEADER_SIZE * i;
-        /* The symbol table has already pointed a longer name into its strings. */
-        if (strlen(section->name) <= SECTION_SHORT_NAME_SIZE)
-            store_bytes(header, section->name, strlen(section->name));
-        store(header + SECTION_VIRTUAL_SIZE, section->size, 4);
-        store(header + SECTION_RVA, section->rva, 4);
-        store(header + SECTION_RAW_SIZE, section->raw_size, 4);
-        store(header + SECTION_RAW_AT, section->raw_at, 4);
-        store(header + SECTION_FLAGS, section->flags, 4);
-    }
+    /* The symbol table has already pointed the long names into its strings. */
+    for (size_t i = 0; i < headers->added_count; i++)
+        pe_store_section(headers->bytes + pe_table_end(headers->old) + SECTION_HEADER_SIZE * i,
+                         &headers->added[i]);
     pe_set_field(headers, PE_SECTION_COUNT, headers->old->layout.count + headers->added_count, 2);
     pe_set_field(headers, PE_IMAGE_SIZE, pe_next_rva(headers), 4);
 }

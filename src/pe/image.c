@@ -54,6 +54,17 @@ struct section pe_parse_section(const uint8_t header[SECTION_HEADER_SIZE])
     return section;
 }
 
+void pe_store_section(uint8_t header[SECTION_HEADER_SIZE], const struct section *section)
+{
+    if (strlen(section->name) <= SECTION_SHORT_NAME_SIZE)
+        store_bytes(header, section->name, strlen(section->name));
+    store(header + SECTION_VIRTUAL_SIZE, section->size, 4);
+    store(header + SECTION_RVA, section->rva, 4);
+    store(header + SECTION_RAW_SIZE, section->raw_size, 4);
+    store(header + SECTION_RAW_AT, section->raw_at, 4);
+    store(header + SECTION_FLAGS, section->flags, 4);
+}
+
 static bool read_directories(struct pe_image *image, const uint8_t *pe, m2d_report *report)
 {
     uint32_t first = image->layout.is64 ? PE_DIRECTORIES_64 : PE_DIRECTORIES_32;
@@ -232,4 +243,16 @@ bool pe_read_build_id(const struct pe_image *image, struct build_id *id)
     id->age = load32(record + AGE_AT);
     memcpy(id->pdb_path, record + PATH_AT, MAX_PDB_PATH);
     return true;
+}
+
+bool read_build_id_of(const char *path, struct build_id *id)
+{
+    struct view file;
+    struct pe_image image;
+    m2d_report ignored = {0};
+    bool has_id = view_open(&file, path, NULL, &ignored) && pe_open(&image, &file, &ignored) &&
+                  pe_read_build_id(&image, id);
+    view_close(&file);
+    m2d_report_free(&ignored);
+    return has_id;
 }

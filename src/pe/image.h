@@ -42,6 +42,8 @@ bool pe_open(struct pe_image *image, const struct view *file, m2d_report *report
 bool pe_read_headers(struct pe_image *image, const struct view *file, m2d_report *report);
 
 struct section pe_parse_section(const uint8_t header[SECTION_HEADER_SIZE]);
+/* Leaves a name alone that is too long for the header. */
+void pe_store_section(uint8_t header[SECTION_HEADER_SIZE], const struct section *section);
 /* Where a section name of the form /123 lies in the string table; 0 for any other name. */
 uint32_t pe_long_name_offset(const char *name);
 
@@ -66,5 +68,7 @@ bool pe_has_td32(const struct pe_image *image);
 bool pe_has_dwarf(const struct pe_image *image);
 /* False if the image has no RSDS record. */
 bool pe_read_build_id(const struct pe_image *image, struct build_id *id);
+/* The same for a path. False too if it holds no sound image. */
+bool read_build_id_of(const char *path, struct build_id *id);
 
 #endif

@@ -73,7 +73,8 @@ static void imagine_layout(const struct borland_map *map, struct layout *layout)
         *section = (struct section){.rva = (uint32_t)rva,
                                     .size = (uint32_t)segment->size,
                                     .raw_size = (uint32_t)segment->size,
-                                    .flags = segment->use == SEGMENT_CODE ? SECTION_CODE : 0};
+                                    .flags = segment->use == SEGMENT_CODE ? SECTION_USUAL_CODE
+                                                                          : SECTION_USUAL_DATA};
         memcpy(section->name, segment->name, sizeof section->name);
         next = rva + segment->size;
     }

@@ -1,0 +1,199 @@
+/* The symbol records, and the hash tables and the address map by which they are found.
+ *
+ * Each routine and variable has a public record and a global one. The two have the same name and
+ * the same size, so one order serves both tables. DIA searches these tables, and LLVM does not. */
+#include "write/pdb/streams.h"
+
+enum {
+    FIELDS = 10,
+    BUCKETS = 4096,
+    BITMAP_SIZE = (BUCKETS + 32) / 8,
+    PUBLICS_HEADER_SIZE = 28,
+    TABLE_HEADER_SIZE = 16
+};
+/* A bucket starts at an offset into entries as a 32-bit program holds them in memory. */
+enum { ENTRY_SIZE = 8, ENTRY_SIZE_IN_MEMORY = 12 };
+static const uint32_t TABLE_VERSION = 0xF12F091A;
+
+static size_t symbol_count(const struct model *model)
+{
+    return model->routines.count + model->variables.count;
+}
+
+/* The routines, and then the variables. */
+static struct variable symbol_at(const struct model *model, size_t index)
+{
+    if (index >= model->routines.count)
+        return model->variables.items[index - model->routines.count];
+    return (struct variable){.rva = model->routines.items[index].start,
+                             .name = model->routines.items[index].name};
+}
+
+uint64_t pdb_plan_globals(struct pdb *pdb)
+{
+    size_t count = symbol_count(pdb->model);
+    for (size_t i = 0; i < count; i++)
+        pdb->publics_size += record_size(FIELDS, symbol_at(pdb->model, i).name);
+    return align_up(2 * pdb->publics_size, pdb->msf.block_size);
+}
+
+static void put_symbol(struct buffer *out, uint16_t kind, uint32_t first_field,
+                       const struct layout *layout, struct variable symbol)
+{
+    uint8_t *at = put_record(out, kind, FIELDS, symbol.name);
+    if (at)
+        store_place(store(at, first_field, 4), layout, symbol.rva);
+    buffer_drain(out);
+}
+
+void pdb_write_records(const struct pdb *pdb, struct msf_writer *writer)
+{
+    const struct model *model = pdb->model;
+    struct buffer *out = &writer->buffer;
+    for (size_t i = 0; i < symbol_count(model); i++)
+        put_symbol(out, S_PUB32, i < model->routines.count ? PUBLIC_IS_FUNCTION : 0, &model->layout,
+                   symbol_at(model, i));
+    for (size_t i = 0; i < model->routines.count; i++) {
+        uint8_t *at = put_record(out, S_PROCREF, FIELDS, model->routines.items[i].name);
+        if (at)
+            store(store(store(at, 0, 4), pdb->procedures[i].offset, 4),
+                  pdb->procedures[i].module + 1, 2);
+        buffer_drain(out);
+    }
+    FOR_EACH (const struct variable, variable, model->variables)
+        put_symbol(out, S_GDATA32, 0, &model->layout, *variable);
+    msf_end_stream(writer, STREAM_RECORDS);
+}
+
+enum { LENGTH_BITS = 16 };
+
+static bool is_ascii(struct text name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (name.at[i] & 0x80)
+            return false;
+    return true;
+}
+
+/* Microsoft's search stops at the first greater name: shorter ones come first, and then letter case
+ * is ignored unless either name goes beyond ASCII. */
+static bool comes_after(const struct pdb_entry *a, const struct pdb_entry *b)
+{
+    size_t size = a->key % (1U << LENGTH_BITS), same = 0;
+    while (same + 8 <= size && load64(a->name + same) == load64(b->name + same))
+        same += 8;
+    struct text left = {a->name + same, size - same}, right = {b->name + same, size - same};
+    int folded = text_compare_nocase(left, right), plain = memcmp(left.at, right.at, left.size);
+    if ((folded > 0) == (plain > 0))
+        return plain > 0;
+    return (is_ascii((struct text){a->name, size}) && is_ascii((struct text){b->name, size})
+                ? folded
+                : plain) > 0;
+}
+
+/* A merge sort, since that order is not quite transitive and qsort may then do anything. */
+static void sort_by_name(struct pdb_entry *entries, size_t count, struct pdb_entry *spare)
+{
+    for (size_t width = 1; width < count; width *= 2) {
+        for (size_t start = 0; start + width < count; start += 2 * width) {
+            size_t left = 0, right = start + width, end = MIN(right + width, count);
+            memcpy(spare, entries + start, width * sizeof *spare);
+            for (size_t next = start; left < width; next++)
+                entries[next] = right < end && comes_after(&spare[left], &entries[right])
+                                    ? entries[right++]
+                                    : spare[left++];
+        }
+    }
+}
+
+static void list_symbols(const struct model *model, bool by_name, struct pdb_entry *entries)
+{
+    uint32_t offset = 0;
+    for (size_t i = 0; i < symbol_count(model); i++) {
+        struct variable symbol = symbol_at(model, i);
+        struct text name = pdb_name(symbol.name);
+        entries[i] = (struct pdb_entry){
+            by_name ? pdb_hash(name) % BUCKETS << LENGTH_BITS | (uint32_t)name.size : symbol.rva,
+            offset, name.at};
+        offset += record_size(FIELDS, name);
+    }
+}
+
+bool pdb_order_names(struct pdb *pdb)
+{
+    const struct model *model = pdb->model;
+    size_t count = symbol_count(model);
+    struct pdb_entry *entries = pdb->by_name = array_new(count, sizeof *entries);
+    if (!entries)
+        return false;
+    ARRAY(struct pdb_entry) spare = {0};
+    list_symbols(model, true, entries);
+    bool succeeded = sort_by_key(entries, count, sizeof *entries);
+    for (size_t start = 0, end = 0; succeeded && start < count; start = end) {
+        for (; end < count && entries[end].key == entries[start].key; end++)
+            __builtin_prefetch(entries[MIN(end + 16, count - 1)].name);
+        succeeded = ARRAY_RESERVE(spare, end - start);
+        if (succeeded)
+            sort_by_name(entries + start, end - start, spare.items);
+    }
+    free(spare.items);
+    return succeeded;
+}
+
+struct buckets {
+    uint8_t bitmap[BITMAP_SIZE];
+    uint32_t starts[BUCKETS];
+    size_t count;
+};
+
+static void find_buckets(const struct pdb_entry *entries, size_t count, struct buckets *buckets)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bucket = entries[i].key >> LENGTH_BITS;
+        if (i && bucket == entries[i - 1].key >> LENGTH_BITS)
+            continue;
+        buckets->bitmap[bucket / 8] |= (uint8_t)(1U << bucket % 8);
+        buckets->starts[buckets->count++] = (uint32_t)(i * ENTRY_SIZE_IN_MEMORY);
+    }
+}
+
+static void put_table(const struct pdb_entry *entries, size_t count, const struct buckets *buckets,
+                      uint64_t first_record, struct buffer *out)
+{
+    put(out, UINT32_MAX, 4);
+    put(out, TABLE_VERSION, 4);
+    put(out, count * ENTRY_SIZE, 4);
+    put(out, BITMAP_SIZE + 4 * buckets->count, 4);
+    for (size_t i = 0; i < count; i++) {
+        put(out, first_record + entries[i].offset + 1, 4);
+        put(out, 1, 4); /* the count of references */
+        buffer_drain(out);
+    }
+    put_bytes(out, buckets->bitmap, BITMAP_SIZE);
+    put_bytes(out, buckets->starts, 4 * buckets->count);
+}
+
+bool pdb_write_tables(struct pdb *pdb, struct msf_writer *writer)
+{
+    struct pdb_entry *entries = pdb->by_name;
+    struct buffer *out = &writer->buffer;
+    struct buckets buckets = {0};
+    size_t count = symbol_count(pdb->model);
+    find_buckets(entries, count, &buckets);
+    put_table(entries, count, &buckets, pdb->publics_size, out);
+    msf_end_stream(writer, STREAM_GLOBALS);
+
+    put(out, TABLE_HEADER_SIZE + count * ENTRY_SIZE + BITMAP_SIZE + 4 * buckets.count, 4);
+    put(out, 4 * count, 4);
+    put_zeros(out, PUBLICS_HEADER_SIZE - 8); /* no thunks */
+    put_table(entries, count, &buckets, 0, out);
+    list_symbols(pdb->model, false, entries);
+    if (!sort_by_key(entries, count, sizeof *entries))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        put(out, entries[i].offset, 4);
+        buffer_drain(out);
+    }
+    msf_end_stream(writer, STREAM_PUBLICS);
+    return true;
+}

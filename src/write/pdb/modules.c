@@ -1,0 +1,223 @@
+/* The module streams: each unit's procedure records, source files and lines. */
+#include "pe/image.h"
+#include "write/file_table.h"
+#include "write/pdb/streams.h"
+
+enum { MAX_MODULES = 65000 };
+enum {
+    OBJNAME_FIELDS = 4,
+    COMPILE_FIELDS = 22,
+    PROCEDURE_FIELDS = 35,
+    SECTION_FIELDS = 16,
+    END_SIZE = 4
+};
+enum {
+    CV_LANGUAGE_CXX = 1,
+    CV_LANGUAGE_PASCAL = 4,
+    CV_LANGUAGE_LINK = 7,
+    CV_PENTIUM = 0x07,
+    CV_X64 = 0xD0,
+    CV_ARM64 = 0xF6
+};
+enum { LINES_HEADER_SIZE = 20, BLOCK_HEADER_SIZE = 12, ROW_SIZE = 8 };
+
+static const char PRODUCER[] = "map2dwarf " M2D_VERSION;
+
+/* Walks the ranges of a module's units. Start with NULL. */
+static const struct range *next_range(const struct model *model, const struct pdb_module *module,
+                                      const struct range *range)
+{
+    uint32_t index = range ? range->next_of_unit : NONE;
+    for (uint32_t unit = range ? range->unit + 1 : module->first_unit;
+         index == NONE && unit < module->unit_end; unit++)
+        index = model->units.items[unit].first_range;
+    return index == NONE ? NULL : &model->ranges.items[index];
+}
+
+static uint32_t preamble_size(struct text name)
+{
+    return 4 + record_size(OBJNAME_FIELDS, name) + record_size(COMPILE_FIELDS, text_of(PRODUCER));
+}
+
+static void put_preamble(const struct layout *layout, struct text name, uint32_t language,
+                         struct buffer *out)
+{
+    put(out, MODULE_SIGNATURE_C13, 4);
+    uint8_t *at = put_record(out, S_OBJNAME, OBJNAME_FIELDS, name);
+    if (at)
+        memset(at, 0, OBJNAME_FIELDS);
+    at = put_record(out, S_COMPILE3, COMPILE_FIELDS, text_of(PRODUCER));
+    if (!at)
+        return;
+    memset(at, 0, COMPILE_FIELDS);
+    at = store(store(at, language, 4),
+               layout->machine == MACHINE_ARM64 ? CV_ARM64
+               : layout->is64                   ? CV_X64
+                                                : CV_PENTIUM,
+               2);
+    /* Microsoft's debuggers take a low back-end version for that of an ancient tool. */
+    store(at + 8, 14, 2);
+}
+
+static void place_procedures(struct pdb *pdb, struct pdb_module *module)
+{
+    const struct model *model = pdb->model;
+    uint32_t offset = preamble_size(model->units.items[module->first_unit].name);
+    for (const struct range *range = NULL; (range = next_range(model, module, range));) {
+        FOR_EACH (const struct routine, routine, routines_of(model, range)) {
+            pdb->procedures[routine - model->routines.items] =
+                (struct pdb_procedure){(uint32_t)(module - pdb->modules.items), offset};
+            offset += record_size(PROCEDURE_FIELDS, routine->name) + END_SIZE;
+        }
+    }
+    module->symbols_size = offset;
+}
+
+bool pdb_plan_modules(struct pdb *pdb)
+{
+    const struct model *model = pdb->model;
+    uint32_t units_each = (uint32_t)(model->units.count / MAX_MODULES + 1), room = 0;
+    for (uint32_t i = 0; i < model->units.count; i++) {
+        if (model->units.items[i].first_range == NONE)
+            continue;
+        if (!room && !ARRAY_PUSH(pdb->modules, (struct pdb_module){.first_unit = i}))
+            return false;
+        room = (room ? room : units_each) - 1;
+        pdb->unit_modules[i] = (uint32_t)pdb->modules.count - 1;
+        pdb->modules.items[pdb->modules.count - 1].unit_end = i + 1;
+    }
+    FOR_EACH (struct pdb_module, module, pdb->modules)
+        place_procedures(pdb, module);
+    return true;
+}
+
+static void put_procedure(const struct pdb *pdb, const struct routine *routine, struct buffer *out)
+{
+    uint32_t offset = pdb->procedures[routine - pdb->model->routines.items].offset;
+    uint8_t *at = put_record(out, S_GPROC32, PROCEDURE_FIELDS, routine->name);
+    if (!at)
+        return;
+    /* It has no parent, next, prologue or type. Readers skip to its end record by the offset. */
+    memset(at, 0, PROCEDURE_FIELDS);
+    store(at + 4, offset + record_size(PROCEDURE_FIELDS, routine->name), 4);
+    store(at + 12, routine->size, 4);
+    store(at + 20, routine->size - 1, 4);
+    store_place(at + 28, &pdb->model->layout, routine->start);
+    put(out, (uint32_t)S_END << 16 | (END_SIZE - 2), END_SIZE);
+    buffer_drain(out);
+}
+
+/* Sets `entries`: for each file of the table, the offset by which lines name it. */
+static void put_checksums(struct pdb *pdb, const struct file_table *files, uint32_t *entries,
+                          struct buffer *out)
+{
+    const struct model *model = pdb->model;
+    put(out, SUBSECTION_CHECKSUMS, 4);
+    size_t length = begin_length(out, 4);
+    FOR_EACH (const uint32_t, file, *files) {
+        if (!pdb->name_offsets[*file]) {
+            pdb->name_offsets[*file] = (uint32_t)pdb->file_names.count;
+            put_string(&pdb->file_names, model->files.items[*file]);
+        }
+        out->has_failed |= !ARRAY_PUSH(pdb->module_files, pdb->name_offsets[*file]);
+        bool has_md5 = model->checksums && model->checksums[*file].is_known;
+        entries[*file] = (uint32_t)(out->count - length - 4);
+        put(out, pdb->name_offsets[*file], 4);
+        put(out, has_md5 ? MD5_SIZE : 0, 1);
+        put(out, has_md5 ? CHECKSUM_MD5 : CHECKSUM_NONE, 1);
+        if (has_md5)
+            put_bytes(out, model->checksums[*file].md5, MD5_SIZE);
+        put_padding(out, 4);
+    }
+    end_length(out, length, 4);
+}
+
+/* samply reads one subsection for a routine, and lends a neighbour's lines to one that has none. */
+static void put_lines(const struct model *model, const struct routine *routine,
+                      const uint32_t *entries, struct buffer *out)
+{
+    struct lines lines = lines_of(model, routine);
+    uint8_t *start =
+        buffer_room(out, LINES_HEADER_SIZE + lines.count * (BLOCK_HEADER_SIZE + ROW_SIZE));
+    if (!start)
+        return;
+    uint8_t *at = store(store(store_place(start + 8, &model->layout, routine->start), 0, 2),
+                        routine->size, 4);
+    for (size_t next = 0; next < lines.count;) {
+        uint8_t *block = at;
+        size_t first = next;
+        uint32_t file = lines.items[first].file;
+        for (at += BLOCK_HEADER_SIZE; next < lines.count && lines.items[next].file == file;
+             next++) {
+            struct line line = lines.items[next];
+            at = store(store(at, line.rva - routine->start, 4),
+                       (line.number <= LINE_NUMBER_MASK ? line.number : 0) | LINE_IS_STATEMENT, 4);
+        }
+        store(store(store(block, entries[file], 4), next - first, 4), (uint64_t)(at - block), 4);
+    }
+    store(store(start, SUBSECTION_LINES, 4), (uint64_t)(at - start - 8), 4);
+    buffer_advance(out, at);
+    buffer_drain(out);
+}
+
+static void put_module(struct pdb *pdb, struct pdb_module *module, struct file_table *files,
+                       uint32_t *entries, struct buffer *out)
+{
+    const struct model *model = pdb->model;
+    const struct unit *unit = &model->units.items[module->first_unit];
+    put_preamble(&model->layout, unit->name,
+                 unit->language == LANGUAGE_PASCAL ? CV_LANGUAGE_PASCAL : CV_LANGUAGE_CXX, out);
+    file_table_clear(files);
+    for (const struct range *range = NULL; (range = next_range(model, module, range));) {
+        file_table_add(files, model, range);
+        FOR_EACH (const struct routine, routine, routines_of(model, range))
+            put_procedure(pdb, routine, out);
+    }
+    uint64_t lines_start = buffer_position(out);
+    module->first_file = (uint32_t)pdb->module_files.count;
+    module->file_count = (uint32_t)files->count;
+    if (files->count)
+        put_checksums(pdb, files, entries, out);
+    for (const struct range *range = NULL;
+         files->count && (range = next_range(model, module, range));)
+        FOR_EACH (const struct routine, routine, routines_of(model, range))
+            put_lines(model, routine, entries, out);
+    module->lines_size = (uint32_t)(buffer_position(out) - lines_start);
+    put(out, 0, 4); /* no references to globals */
+}
+
+bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer)
+{
+    struct file_table files;
+    uint32_t *entries = array_new(pdb->model->files.count, sizeof *entries);
+    bool succeeded = file_table_new(&files, pdb->model) && entries;
+    put(&pdb->file_names, 0, 1);
+    for (size_t i = 0; succeeded && !writer->buffer.has_failed && i < pdb->modules.count; i++) {
+        put_module(pdb, &pdb->modules.items[i], &files, entries, &writer->buffer);
+        msf_end_stream(writer, STREAM_FIRST_MODULE + i);
+    }
+    pdb->end = writer->stream_start;
+    file_table_free(&files);
+    free(entries);
+    return succeeded && !pdb->file_names.has_failed;
+}
+
+void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,
+                             struct msf_writer *writer)
+{
+    enum { PAGE_ALIGNMENT = 12 };
+    struct buffer *out = &writer->buffer;
+    put_preamble(&pdb->model->layout, text_of(LINKER_MODULE), CV_LANGUAGE_LINK, out);
+    for (uint32_t number = 1; section_table.size >= SECTION_HEADER_SIZE; number++) {
+        struct section section =
+            pe_parse_section(take_bytes(&section_table, SECTION_HEADER_SIZE).at);
+        uint8_t *at = put_record(out, S_SECTION, SECTION_FIELDS, text_of(section.name));
+        if (at)
+            store(store(store(store(store(at, number, 2), PAGE_ALIGNMENT, 2), section.rva, 4),
+                        section.size, 4),
+                  section.flags, 4);
+    }
+    pdb->linker_symbols_size = (uint32_t)(buffer_position(out) - writer->stream_start);
+    put(out, 0, 4);
+    msf_end_stream(writer, STREAM_FIRST_MODULE + pdb->modules.count);
+}

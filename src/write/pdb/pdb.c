@@ -1,0 +1,137 @@
+/* The order of a PDB's streams, and the small ones. */
+#include "base/parallel.h"
+#include "write/pdb/streams.h"
+
+enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508, TYPES_VERSION = 20040203 };
+
+struct pdb *pdb_new(const struct model *model, struct staged *staged, uint32_t block_size)
+{
+    struct pdb *pdb = calloc(1, sizeof *pdb);
+    if (!pdb)
+        return NULL;
+    pdb->model = model;
+    pdb->unit_modules = array_new(model->units.count, sizeof *pdb->unit_modules);
+    pdb->procedures = array_new(model->routines.count, sizeof *pdb->procedures);
+    pdb->name_offsets = calloc(model->files.count + 1, sizeof *pdb->name_offsets);
+    if (pdb->unit_modules && pdb->procedures && pdb->name_offsets && pdb_plan_modules(pdb)) {
+        size_t count = STREAM_FIRST_MODULE + pdb->modules.count + 1;
+        pdb->msf = (struct msf){staged, block_size ? block_size : MSF_DEFAULT_BLOCK,
+                                calloc(count, sizeof(struct msf_extent)), count};
+    }
+    if (pdb->msf.streams)
+        return pdb;
+    pdb_free(pdb);
+    return NULL;
+}
+
+void pdb_free(struct pdb *pdb)
+{
+    if (!pdb)
+        return;
+    free(pdb->msf.streams);
+    free(pdb->modules.items);
+    free(pdb->unit_modules);
+    free(pdb->procedures);
+    free(pdb->module_files.items);
+    buffer_close(&pdb->file_names);
+    free(pdb->name_offsets);
+    free(pdb->by_name);
+    free(pdb);
+}
+
+/* The records come first in the file, since their size is known. The modules follow them. */
+static bool write_bulk(void *context, size_t task, m2d_report *report)
+{
+    struct pdb *pdb = context;
+    struct msf_writer writer;
+    bool succeeded = true;
+    if (task == 0)
+        return pdb_order_names(pdb);
+    struct buffer *out = msf_open(
+        &writer, &pdb->msf, pdb->msf.block_size + (task == 1 ? pdb->records_room : 0), report);
+    if (task == 1)
+        succeeded = pdb_write_modules(pdb, &writer);
+    else
+        pdb_write_records(pdb, &writer);
+    return buffer_close(out) && succeeded;
+}
+
+bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *report)
+{
+    pdb->records_room = pdb_plan_globals(pdb);
+    uint64_t least = pdb->records_room + 8 * model_count(pdb->model).lines;
+    FOR_EACH (const struct pdb_module, module, pdb->modules)
+        least += module->symbols_size;
+    staged_reserve(pdb->msf.staged, least);
+    return parallel_run(3, threads, write_bulk, pdb, report);
+}
+
+static void put_named_streams(struct buffer *out)
+{
+    static const struct {
+        const char *name;
+        uint32_t stream;
+    } named[] = {{"/LinkInfo", STREAM_LINK_INFO},
+                 {PDB_NAMES_STREAM, STREAM_NAMES},
+                 {PDB_OWN_STREAM, STREAM_OWN}};
+    enum { SLOTS = 8 };
+    uint32_t slots[SLOTS][2], present = 0;
+    size_t length = begin_length(out, 4);
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        uint32_t slot = pdb_hash(text_of(named[i].name)) % SLOTS;
+        while (present >> slot & 1)
+            slot = (slot + 1) % SLOTS;
+        present |= 1U << slot;
+        slots[slot][0] = (uint32_t)(out->count - length - 4);
+        slots[slot][1] = named[i].stream;
+        put_string(out, text_of(named[i].name));
+    }
+    end_length(out, length, 4);
+    const uint32_t header[] = {COUNT_OF(named), SLOTS, 1, present, 0};
+    put_bytes(out, header, sizeof header);
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        if (present >> slot & 1)
+            put_bytes(out, slots[slot], sizeof slots[slot]);
+    put(out, 0, 4);
+}
+
+static void put_info(struct digest guid, uint32_t age, struct buffer *out)
+{
+    put(out, INFO_VERSION, 4);
+    put_bytes(out, guid.bytes, 4); /* in place of a time stamp */
+    put(out, age, 4);
+    put_bytes(out, guid.bytes, DIGEST_SIZE);
+    put_named_streams(out);
+    put(out, FEATURE_HAS_IDS, 4);
+}
+
+/* Readers want the type and id streams even when they are empty. */
+static void put_no_types(struct buffer *out)
+{
+    enum { HEADER_SIZE = 56, FIRST_TYPE = 0x1000, HASH_BUCKETS = 0x3FFFF };
+    const uint32_t header[HEADER_SIZE / 4] = {
+        TYPES_VERSION, HEADER_SIZE, FIRST_TYPE, FIRST_TYPE, 0, UINT32_MAX, 4, HASH_BUCKETS};
+    put_bytes(out, header, sizeof header);
+}
+
+bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age, struct cursor section_table,
+                m2d_report *report)
+{
+    struct msf_writer writer;
+    struct buffer *out = msf_open(&writer, &pdb->msf, pdb->end, report);
+    out->has_failed |= !pdb_write_tables(pdb, &writer);
+    pdb_write_linker_module(pdb, section_table, &writer);
+    put_bytes(out, section_table.at, section_table.size);
+    msf_end_stream(&writer, STREAM_SECTION_HEADERS);
+    pdb_put_string_table(buffer_text(&pdb->file_names), out);
+    msf_end_stream(&writer, STREAM_NAMES);
+    pdb_put_dbi(pdb, age, section_table, out);
+    msf_end_stream(&writer, STREAM_DBI);
+    put_no_types(out);
+    msf_end_stream(&writer, STREAM_TYPES);
+    put_no_types(out);
+    msf_end_stream(&writer, STREAM_IDS);
+    put_info(guid, age, out);
+    msf_end_stream(&writer, STREAM_INFO);
+    return msf_finish(&writer);
+}
