@@ -56,20 +56,35 @@ typedef enum { M2D_DONE, M2D_SKIPPED, M2D_FAILED } m2d_status;
 typedef struct {
     m2d_status status;
     size_t index, total; /* its place among the images of the call */
-    const char *image, *source, *output;
+    const char *image, *source, *output, *pdb;
     uint64_t units, routines, variables, lines;
     int64_t bytes_added;
     m2d_report report;
 } m2d_outcome;
+
+/* A file beside the image. By default it has the image's name, with another extension. */
+typedef struct {
+    bool wanted;
+    const char *path;
+} m2d_side_file;
 
 typedef struct {
     const char *source;   /* the debug source; by default it is found beside the image */
     const char *output;   /* a file, or a folder for several images; by default in place */
     const char *encoding; /* of the names in the source; UTF-8 by default */
     bool keep_overlay, drop_signature;
+    bool force;                /* overwrite side files that map2dwarf did not write */
     m2d_list include, exclude; /* each item: unit wildcards and segment numbers, parted by ; or , */
     m2d_list source_dirs;      /* source files found below these get their full paths */
     bool short_names;
+
+    bool no_dwarf;  /* no DWARF and no COFF symbols */
+    bool read_only; /* leave the image alone, and write only side files */
+    m2d_side_file pdb;
+    const char *pdb_path;     /* the name to store in the image; by default the PDB's bare name */
+    uint32_t pdb_block_size;  /* 4096 by default */
+    const char *symbol_store; /* a folder that also gets the image and the PDB */
+
     bool dry_run;
     unsigned jobs; /* threads; all cores by default */
 

@@ -21,7 +21,8 @@ $(WINDOWS)/include/xxhash.h: | $(AFTER_DEPS)
 windows: $(WINDOWS)/include/xxhash.h
 	$(MAKE) $(WINDOWS_PROGRAM) BUILD=$(WINDOWS) PLATFORM=windows EXE=.exe CC=$(MINGW)-gcc CFLAGS=-O2 \
 		CPPFLAGS='-isystem $(WINDOWS)/include -D_WIN32_WINNT=0x0601' LIBDWARF_CFLAGS= \
-		LDFLAGS='-static -municode -s -Wl,--no-insert-timestamp' RESOURCES=$(WINDOWS)/resources.o
+		LDFLAGS='-static -municode -s -Wl,--no-insert-timestamp' RESOURCES=$(WINDOWS)/resources.o \
+		LIBS=-lcrypt32
 
 COMMA = ,
 $(BUILD)/resources.o: packaging/windows/map2dwarf.rc packaging/windows/map2dwarf.manifest include/map2dwarf.h

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "map2dwarf.h"
+#include "os/os.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -41,7 +42,14 @@ bool parse_arguments(struct arguments *arguments, int count, char **words);
 void arguments_free(struct arguments *arguments);
 /* Whether the operands may stand for several images. */
 bool is_batch(const struct arguments *arguments);
+bool append_word(struct words *words, m2d_list *list, const char *word);
+bool check_options(const m2d_options *options);
+bool parse_number(const char *word, int radix, uint64_t *number);
 bool usage_error(const char *pattern, ...) PRINTF_LIKE(1, 2);
+
+/* map2pdb.c. The words are those after the name. */
+bool is_named_map2pdb(const char *program);
+int run_map2pdb(int count, char **words);
 
 /* wildcards.c */
 bool expand_wildcards(const char *operand, struct paths *all);

@@ -38,6 +38,13 @@ static void put_line(struct buffer *out, const struct arguments *arguments,
         put_count(out, outcome->routines, "routine");
         put_count(out, outcome->lines, "line");
         put_printf(out, "%" PRId64 " bytes added", outcome->bytes_added);
+        const char *sides[] = {outcome->pdb};
+        for (size_t i = 0, shown = 0; i < COUNT_OF(sides); i++) {
+            if (sides[i]) {
+                put_printf(out, shown++ ? ", " : "; wrote ");
+                put_escaped(out, text_of(sides[i]));
+            }
+        }
     }
     put_printf(out, arguments->options.dry_run ? " (dry run)\n" : "\n");
 }
@@ -50,6 +57,7 @@ static void put_object(struct buffer *out, const struct arguments *arguments,
     json_string(out, "status", status_name(arguments, outcome->status));
     json_string(out, "source", outcome->source);
     json_string(out, "output", outcome->output);
+    json_string(out, "pdb", outcome->pdb);
     json_number(out, "units", (int64_t)outcome->units);
     json_number(out, "routines", (int64_t)outcome->routines);
     json_number(out, "variables", (int64_t)outcome->variables);

@@ -1,4 +1,6 @@
 /* Reads the command line. */
+#include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 
 #include "base/folder.h"
@@ -18,6 +20,11 @@ enum {
     EXCLUDE,
     SOURCE_DIR,
     SHORT_NAMES,
+    PDB,
+    PDB_PATH,
+    NO_DWARF,
+    SYMBOL_STORE,
+    FORCE,
     JSON,
     VERSION
 };
@@ -36,6 +43,11 @@ static const struct {
     {"exclude", required_argument, EXCLUDE, CONVERT},
     {"source-dir", required_argument, SOURCE_DIR, CONVERT},
     {"short-names", no_argument, SHORT_NAMES, CONVERT},
+    {"pdb", optional_argument, PDB, CONVERT},
+    {"pdb-path", required_argument, PDB_PATH, CONVERT},
+    {"no-dwarf", no_argument, NO_DWARF, CONVERT},
+    {"symbol-store", required_argument, SYMBOL_STORE, CONVERT},
+    {"force", no_argument, FORCE, CONVERT},
     {"jobs", required_argument, 'j', ANY},
     {"dry-run", no_argument, 'n', CONVERT | STRIP},
     {"json", no_argument, JSON, ANY},
@@ -59,7 +71,7 @@ bool usage_error(const char *pattern, ...)
     return false;
 }
 
-static bool append(struct words *words, m2d_list *list, const char *word)
+bool append_word(struct words *words, m2d_list *list, const char *word)
 {
     if (!ARRAY_PUSH(*words, word))
         return usage_error("out of memory");
@@ -67,13 +79,20 @@ static bool append(struct words *words, m2d_list *list, const char *word)
     return true;
 }
 
-static bool parse_jobs(const char *value, unsigned *jobs)
+bool parse_number(const char *word, int radix, uint64_t *number)
 {
     char *end;
-    unsigned long count = strtoul(value, &end, 10);
+    errno = 0;
+    *number = strtoull(word, &end, radix);
+    return isxdigit((unsigned char)*word) && !*end && !errno;
+}
+
+static bool parse_jobs(const char *value, unsigned *jobs)
+{
+    uint64_t count;
+    bool is_number = parse_number(value, 10, &count);
     *jobs = (unsigned)MIN(count, UINT16_MAX);
-    return (is_digit(*value) && !*end && count) ||
-           usage_error("-j takes a number from 1 up, not \"%s\"", value);
+    return (is_number && count) || usage_error("-j takes a number from 1 up, not \"%s\"", value);
 }
 
 static bool *flag_of(struct arguments *arguments, int key)
@@ -86,6 +105,10 @@ static bool *flag_of(struct arguments *arguments, int key)
         return &options->drop_signature;
     case SHORT_NAMES:
         return &options->short_names;
+    case NO_DWARF:
+        return &options->no_dwarf;
+    case FORCE:
+        return &options->force;
     case 'n':
         return &options->dry_run;
     case JSON:
@@ -110,12 +133,21 @@ static bool apply(struct arguments *arguments, int key, const char *value)
     case ENCODING:
         options->encoding = value;
         return true;
+    case PDB:
+        options->pdb = (m2d_side_file){true, value};
+        return true;
+    case PDB_PATH:
+        options->pdb_path = value;
+        return true;
+    case SYMBOL_STORE:
+        options->symbol_store = value;
+        return true;
     case INCLUDE:
-        return append(&arguments->include, &options->include, value);
+        return append_word(&arguments->include, &options->include, value);
     case EXCLUDE:
-        return append(&arguments->exclude, &options->exclude, value);
+        return append_word(&arguments->exclude, &options->exclude, value);
     case SOURCE_DIR:
-        return append(&arguments->source_dirs, &options->source_dirs, value);
+        return append_word(&arguments->source_dirs, &options->source_dirs, value);
     case 'j':
         return parse_jobs(value, &options->jobs);
     case 'q':
@@ -178,6 +210,15 @@ bool is_batch(const struct arguments *arguments)
     return arguments->operands.count > 1 || is_folder(arguments->operands.items[0]);
 }
 
+bool check_options(const m2d_options *options)
+{
+    m2d_report report = {0};
+    bool is_sound = m2d_check_options(options, &report);
+    print_report(&report, M2D_WARNING);
+    m2d_report_free(&report);
+    return is_sound;
+}
+
 static bool check_arguments(const struct arguments *arguments, uint64_t given)
 {
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
@@ -186,13 +227,11 @@ static bool check_arguments(const struct arguments *arguments, uint64_t given)
                                COMMANDS[arguments->command]);
     if (!arguments->operands.count)
         return usage_error("no file was named");
-    if (arguments->options.source && is_batch(arguments))
-        return usage_error("--from takes one image, not several or a folder");
-    m2d_report report = {0};
-    bool is_sound = m2d_check_options(&arguments->options, &report);
-    print_report(&report, M2D_WARNING);
-    m2d_report_free(&report);
-    return is_sound;
+    const m2d_options *options = &arguments->options;
+    if (is_batch(arguments) && (options->source || options->pdb.path || options->pdb_path))
+        return usage_error(
+            "an option names the file of one image, and several images or a folder were given");
+    return check_options(options);
 }
 
 bool parse_arguments(struct arguments *arguments, int count, char **words)

@@ -37,11 +37,40 @@ static bool claim_inputs(struct claims *claims, const struct plan *plan)
     return succeeded;
 }
 
+/* Images that share a source are copies of one build, or all but one will fail to match it. */
+static bool share_source(const struct job *a, const struct job *b)
+{
+    for (size_t i = 0; i < BESIDE_COUNT; i++)
+        if (a->beside[i] && b->beside[i] && strcmp(a->beside[i], b->beside[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool claim_side_files(struct claims *claims, struct plan *plan, uint32_t index)
+{
+    struct job *job = &plan->items[index];
+    for (size_t i = 0; i < SIDE_COUNT && job_has_source_file(job); i++) {
+        uint32_t number = job->sides[i] ? number_of(&claims->targets, job->sides[i], true) : 0;
+        if (!job->sides[i])
+            continue;
+        if (number >= claims->writers.count &&
+            (number == NONE || !ARRAY_PUSH(claims->writers, index)))
+            return false;
+        const struct job *first = &plan->items[claims->writers.items[number]];
+        if (first != job && !share_source(first, job))
+            job_settle(job, FAIL(&job->outcome.report, job->image,
+                                 "its side file %s is also that of %s\n"
+                                 "Convert it by itself, with another name as in --pdb=FILE.",
+                                 job->sides[i], first->image));
+    }
+    return true;
+}
+
 /* Sets *is_repeat if the job only asks again for what an earlier one does. */
 static bool claim_output(struct claims *claims, struct plan *plan, uint32_t index, bool *is_repeat)
 {
     struct job *job = &plan->items[index];
-    const char *target = job->output ? job->output : job->image;
+    const char *target = job_result_path(job);
     if (job->output && number_of(&claims->inputs, target, false) != NONE &&
         !is_same_file(target, job->image))
         job_settle(job, FAIL(&job->outcome.report, target,
@@ -51,7 +80,8 @@ static bool claim_output(struct claims *claims, struct plan *plan, uint32_t inde
         return true;
     uint32_t number = number_of(&claims->targets, target, true);
     if (number >= claims->writers.count)
-        return number != NONE && ARRAY_PUSH(claims->writers, index);
+        return number != NONE && ARRAY_PUSH(claims->writers, index) &&
+               claim_side_files(claims, plan, index);
 
     struct job *first = &plan->items[claims->writers.items[number]];
     *is_repeat = is_same_file(first->image, job->image);

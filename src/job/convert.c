@@ -1,33 +1,30 @@
 /* The main job: check the image, read its source, write the result, put it in place. */
 #include "base/parallel.h"
 #include "base/path.h"
-#include "job/workspace.h"
+#include "job/conversion.h"
 #include "read/source.h"
-#include "write/coff_symbols.h"
-#include "write/dwarf/dwarf.h"
-
-struct conversion {
-    struct workspace space;
-    struct pe_original original;
-    struct source source;
-    struct model model;
-    struct build_id id;
-};
 
 static bool check_image(struct conversion *conversion)
 {
     struct workspace *space = &conversion->space;
     const m2d_options *options = space->options;
     const struct pe_image *image = &conversion->original.image;
+    if (!space->job->has_image)
+        return true;
     enum undo_check check = options->drop_signature ? UNDO_SEALED_OR_SIGNED : UNDO_SEALED;
+    /* No RVA moves in a conversion, so a job that only reads takes the image as it is. */
+    if (options->read_only) {
+        conversion->original.image = space->current;
+        return pe_check_unpacked(image, space->report);
+    }
     if (!pe_original_open(&conversion->original, &space->current, check, space->threads,
                           space->report) ||
         !pe_check_unpacked(image, space->report))
         return false;
-    if (pe_has_dwarf(image))
+    if (pe_has_dwarf(image) && !options->no_dwarf)
         return FAIL(space->report, image->file.path,
                     "the image already has DWARF from another tool\n"
-                    "Profile it as it is, or link it without that debug information.");
+                    "Profile it as it is, or add only a PDB with --pdb --no-dwarf.");
     return pe_check_editable(&conversion->original,
                              (struct consent){options->keep_overlay, options->drop_signature},
                              space->report);
@@ -46,9 +43,9 @@ static bool open_source(struct conversion *conversion)
     job->outcome.source = path;
     const struct view *file = workspace_read(space, path);
     if (file)
-        conversion->source =
-            (struct source){*file, source_recognise(file), &conversion->original.image,
-                            space->options->encoding, space->threads};
+        conversion->source = (struct source){*file, source_recognise(file),
+                                             job->has_image ? &conversion->original.image : NULL,
+                                             space->options->encoding, space->threads};
     return file;
 }
 
@@ -74,7 +71,8 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
                     "A pattern matches a whole unit name, as System.* does.");
     return (!settings->options->short_names || model_shorten_names(model)) &&
            (!settings->options->source_dirs.count ||
-            source_tree_resolve(&settings->source_tree, model, report));
+            source_tree_resolve(&settings->source_tree, model,
+                                conversion->space.job->sides[SIDE_PDB], report));
 }
 
 static void describe_model(struct conversion *conversion)
@@ -98,37 +96,6 @@ static void describe_model(struct conversion *conversion)
              "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.");
 }
 
-static bool derive_id(struct conversion *conversion)
-{
-    conversion->id = (struct build_id){.guid = conversion->original.digest, .age = 1};
-    digest_extend(&conversion->id.guid, M2D_VERSION, sizeof M2D_VERSION);
-    return model_digest(&conversion->model, conversion->space.threads, &conversion->id.guid,
-                        conversion->space.report);
-}
-
-static bool write_image(struct conversion *conversion)
-{
-    struct workspace *space = &conversion->space;
-    const struct pe_image *image = &conversion->original.image;
-    struct pe_additions additions = {.least_size = dwarf_least_size(&conversion->model),
-                                     .symbols = coff_symbols(&conversion->model)};
-    /* The JCL reads TD32 only while that is the sole entry of the debug directory. */
-    if (!pe_has_td32(image) && !pe_debug_data(image, DEBUG_TYPE_CODEVIEW).size)
-        additions.id = &conversion->id;
-    struct dwarf dwarf;
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-        additions.parts[additions.part_count++] =
-            (struct pe_part){DWARF_SECTIONS[i].name, DWARF_SECTIONS[i].write, &dwarf};
-    struct pe_result result = {0};
-    bool succeeded = dwarf_plan(&dwarf, &conversion->model) && workspace_write_image(space) &&
-                     pe_edit(&conversion->original, &additions, space->image_output, space->threads,
-                             &result, space->report);
-    space->job->outcome.bytes_added = (int64_t)result.file_size - (int64_t)image->file.size;
-    dwarf_free(&dwarf);
-    free(result.bytes);
-    return succeeded;
-}
-
 static bool convert(struct conversion *conversion, struct settings *settings)
 {
     struct workspace *space = &conversion->space;
@@ -137,7 +104,7 @@ static bool convert(struct conversion *conversion, struct settings *settings)
         !shape_model(conversion, settings))
         return false;
     describe_model(conversion);
-    return derive_id(conversion) && write_image(conversion) && workspace_publish(space);
+    return write_outputs(conversion) && workspace_publish(space);
 }
 
 bool convert_image(struct job *job, struct settings *settings)
@@ -150,6 +117,7 @@ bool convert_image(struct job *job, struct settings *settings)
     struct conversion conversion = {0};
     bool succeeded =
         workspace_open(&conversion.space, job, settings) && convert(&conversion, settings);
+    free(conversion.result.bytes);
     model_free(&conversion.model);
     pe_original_close(&conversion.original);
     workspace_close(&conversion.space);

@@ -6,17 +6,26 @@
 #include "model/filter.h"
 
 enum beside { BESIDE_MAP, BESIDE_COUNT };
+enum side { SIDE_PDB, SIDE_COUNT };
 
 struct job {
     char *image;
     char *output;               /* NULL to replace the image */
     char *named_source;         /* the one that the user named, if any */
     char *beside[BESIDE_COUNT]; /* otherwise, those that lie beside the image */
+    char *sides[SIDE_COUNT];    /* the side files to write */
+    bool has_image;             /* if not, `image` is the source, which is read alone */
     bool is_from_folder;        /* so it is skipped if there is nothing to do */
     bool makes_folders;
     m2d_outcome outcome; /* M2D_FAILED already if planning found a fault */
     bool is_finished;
 };
+
+/* Where the image is once the job is done. */
+static inline const char *job_result_path(const struct job *job)
+{
+    return job->output ? job->output : job->image;
+}
 
 struct plan {
     struct job *items;
@@ -33,6 +42,8 @@ bool job_has_source_file(const struct job *job);
 /* For planning. Marks the job as failed unless it succeeded: a fault of one stops no other. */
 void job_settle(struct job *job, bool succeeded);
 void job_free(struct job *job);
+m2d_side_file side_option(const m2d_options *options, enum side side);
+bool name_side_files(struct job *job, const m2d_options *options);
 /* Drops a job that repeats another, and fails one that would write over another's files. */
 bool plan_resolve_conflicts(struct plan *plan);
 

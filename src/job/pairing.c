@@ -83,7 +83,7 @@ bool has_source_beside(struct folder *folder, const char *image)
     return found && !is_source;
 }
 
-char *find_image(struct folder *folder, const char *source, m2d_report *report)
+bool find_image(struct folder *folder, const char *source, char **found, m2d_report *report)
 {
     struct text stem = name_stem(text_of(path_name(source)));
     char *image = NULL;
@@ -105,12 +105,8 @@ char *find_image(struct folder *folder, const char *source, m2d_report *report)
             image = path;
         }
     }
-    if (succeeded && !image)
-        NOTE(report, M2D_ERROR, source,
-             "no PE image named %.*s.exe, .dll, .bpl or the like lies beside it\n"
-             "Name the image, and pass this file with --from.",
-             TEXT_ARGS(stem));
     if (!succeeded)
         free(image);
-    return succeeded ? image : NULL;
+    *found = succeeded ? image : NULL;
+    return succeeded;
 }

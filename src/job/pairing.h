@@ -11,8 +11,8 @@
 bool find_sources(struct folder *folder, const char *image, char *beside[BESIDE_COUNT],
                   m2d_report *report);
 bool has_source_beside(struct folder *folder, const char *image);
-/* The path of the one image that has the source's name, from malloc. NULL on failure. */
-char *find_image(struct folder *folder, const char *source, m2d_report *report);
+/* Sets the path of the image that has the source's name, if there is one. Two are an error. */
+bool find_image(struct folder *folder, const char *source, char **found, m2d_report *report);
 
 /* By content. Sets *is_readable, if given. */
 bool is_image_file(const char *path, bool *is_readable);

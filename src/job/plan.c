@@ -16,6 +16,7 @@ struct planner {
 static struct job *add_job(struct planner *planner, const char *image)
 {
     struct job job = {.image = string_printf("%s", image),
+                      .has_image = true,
                       .makes_folders = planner->output_is_folder};
     if (job.image && ARRAY_PUSH(*planner->plan, job))
         return &planner->plan->items[planner->plan->count - 1];
@@ -40,7 +41,11 @@ static bool complete(struct planner *planner, struct job *job, struct folder *fo
         if (!job->output)
             return false;
     }
-    if (planner->action == ACTION_STRIP || job->named_source)
+    if (planner->action == ACTION_STRIP)
+        return true;
+    if (!name_side_files(job, options))
+        return false;
+    if (job->named_source)
         return true;
     if (options->source)
         return (job->named_source = string_printf("%s", options->source));
@@ -64,12 +69,20 @@ static bool identify(struct planner *planner, struct job *job)
                     "this is not a PE image and not a map%s\n"
                     "Name a Windows .exe, .dll or .bpl, or the .map that the linker wrote.",
                     file.size ? "" : ": it is empty");
-    char *image = find_image(&planner->last_folder, job->image, report);
-    if (image) {
-        job->named_source = job->image;
-        job->image = image;
-    }
-    return image;
+    char *image = NULL;
+    if (!find_image(&planner->last_folder, job->image, &image, report))
+        return false;
+    if (!image && !planner->options->read_only)
+        return FAIL(report, job->image,
+                    "no PE image named %.*s.exe, .dll, .bpl or the like lies beside it\n"
+                    "Name the image, and pass this file with --from.",
+                    TEXT_ARGS(name_stem(text_of(path_name(job->image)))));
+    job->has_image = image;
+    if (!image && !(image = string_printf("%s", job->image)))
+        return false;
+    job->named_source = job->image;
+    job->image = image;
+    return true;
 }
 
 static bool add_file(struct planner *planner, const char *path)
@@ -146,6 +159,8 @@ void job_free(struct job *job)
     free(job->named_source);
     for (size_t i = 0; i < BESIDE_COUNT; i++)
         free(job->beside[i]);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        free(job->sides[i]);
     m2d_report_free(&job->outcome.report);
 }
 

@@ -1,6 +1,8 @@
 /* Checks the options of a call, and prepares what its jobs share. */
 #include "base/folder.h"
+#include "formats/pdb.h"
 #include "job/job.h"
+#include "pe/image.h"
 
 static bool check_encoding(const char *encoding, m2d_report *report)
 {
@@ -22,11 +24,36 @@ static bool check_folders(m2d_list folders, m2d_report *report)
     return true;
 }
 
+static bool check_paths(const m2d_options *options, m2d_report *report)
+{
+    const char *paths[3 + SIDE_COUNT] = {options->output, options->pdb_path, options->symbol_store};
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        paths[3 + side] = side_option(options, side).path;
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (paths[i] && !*paths[i])
+            return FAIL(report, NULL, "an output path is empty\nGive the option a path.");
+    return !options->pdb_path || strlen(options->pdb_path) < MAX_PDB_PATH ||
+           FAIL(report, NULL, "--pdb-path is longer than the limit of %d bytes\nShorten it.",
+                MAX_PDB_PATH - 1);
+}
+
 static bool check_options(const m2d_options *options, m2d_report *report)
 {
-    if (options->output && !*options->output)
-        return FAIL(report, NULL, "the output path is empty\nGive -o a path.");
-    return !options->encoding || check_encoding(options->encoding, report);
+    bool has_side_file = false;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        has_side_file |= side_option(options, side).wanted;
+    if ((options->no_dwarf || options->read_only) && !has_side_file)
+        return FAIL(report, NULL,
+                    "with %s there is nothing to write\nAsk for a side file too, such as --pdb.",
+                    options->no_dwarf ? "--no-dwarf" : "--read-only");
+    uint32_t block = options->pdb_block_size;
+    if (block &&
+        (!is_power_of_two(block) || block < MSF_SMALLEST_BLOCK || block > MSF_LARGEST_BLOCK))
+        return FAIL(report, NULL,
+                    "%" PRIu32 " is no block size\nChoose a power of two from %d to %d.", block,
+                    MSF_SMALLEST_BLOCK, MSF_LARGEST_BLOCK);
+    return check_paths(options, report) &&
+           (!options->encoding || check_encoding(options->encoding, report));
 }
 
 bool m2d_check_options(const m2d_options *options, m2d_report *report)

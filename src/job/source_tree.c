@@ -101,6 +101,18 @@ static bool is_certain(struct choice choice, struct text file, const uint32_t *c
     return !choice.is_in_doubt && (claims[choice.path] == 1 || choice.score > 1 || !has_folder);
 }
 
+/* Visual Studio binds breakpoints only in a file whose checksum it knows. */
+static bool take_checksum(const char *path, struct file_checksum *checksum, m2d_report *report)
+{
+    struct view file;
+    uint8_t *bytes =
+        view_open(&file, path, NULL, report) ? view_load(&file, 0, file.size, report) : NULL;
+    checksum->is_known = bytes && os_md5(bytes, (size_t)file.size, checksum->md5);
+    view_close(&file);
+    free(bytes);
+    return bytes;
+}
+
 static bool replace_paths(const struct source_tree *tree, struct model *model, uint32_t *claims,
                           m2d_report *report)
 {
@@ -124,7 +136,9 @@ static bool replace_paths(const struct source_tree *tree, struct model *model, u
             continue;
         }
         *file = tree->paths.items[choice.path];
-        if (!pool_keep(&model->files.pool, file))
+        if (!pool_keep(&model->files.pool, file) ||
+            (model->checksums &&
+             !take_checksum(file->at, &model->checksums[file - model->files.items], report)))
             return false;
     }
     NOTE(report, found || !model->files.count ? M2D_DETAIL : M2D_WARNING, NULL,
@@ -133,8 +147,12 @@ static bool replace_paths(const struct source_tree *tree, struct model *model, u
     return true;
 }
 
-bool source_tree_resolve(const struct source_tree *tree, struct model *model, m2d_report *report)
+bool source_tree_resolve(const struct source_tree *tree, struct model *model, bool takes_checksums,
+                         m2d_report *report)
 {
+    if (takes_checksums &&
+        !(model->checksums = calloc(model->files.count + 1, sizeof *model->checksums)))
+        return false;
     uint32_t *claims = calloc(tree->paths.count + 1, sizeof *claims);
     bool succeeded = claims && replace_paths(tree, model, claims, report);
     free(claims);

@@ -17,6 +17,7 @@ void source_tree_free(struct source_tree *tree);
 
 /* Replaces the path of each file that is found for certain, and warns of those that are in doubt.
  */
-bool source_tree_resolve(const struct source_tree *tree, struct model *model, m2d_report *report);
+bool source_tree_resolve(const struct source_tree *tree, struct model *model, bool takes_checksums,
+                         m2d_report *report);
 
 #endif

@@ -11,15 +11,10 @@ static bool write_original(struct workspace *space, const struct undo_record *re
         return FAIL(space->report, space->job->image,
                     "its undo record does not give the original back\nLink the program again.");
     struct staged *staged = workspace_write_image(space);
-    if (!staged)
-        return false;
-    struct stream stream;
-    staged_reserve(staged, record->original.size);
-    struct buffer *out = stream_open(&stream, staged, 0, space->report);
-    bool is_copied = view_copy(&record->original, out, space->report);
     space->job->outcome.bytes_added =
         (int64_t)record->original.size - (int64_t)space->current.file.size;
-    return buffer_close(out) && is_copied && workspace_publish(space);
+    return staged && staged_copy(staged, &record->original, space->report) &&
+           workspace_publish(space);
 }
 
 static bool strip(struct workspace *space)

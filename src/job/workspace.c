@@ -1,5 +1,8 @@
 #include "job/workspace.h"
 
+#include "base/folder.h"
+#include "base/path.h"
+
 const struct view *workspace_read(struct workspace *space, const char *path)
 {
     size_t index = space->input_count;
@@ -15,6 +18,8 @@ bool workspace_open(struct workspace *space, struct job *job, const struct setti
                                 .options = settings->options,
                                 .report = &job->outcome.report,
                                 .threads = settings->threads};
+    if (!job->has_image)
+        return true;
     const struct view *file = workspace_read(space, job->image);
     return file && pe_open(&space->current, file, space->report);
 }
@@ -44,7 +49,27 @@ static uint32_t input_at(const struct workspace *space, const char *path)
     return NONE;
 }
 
-static struct staged *stage(struct workspace *space, const char *path, const char *like,
+/* The files need not exist yet, so it compares their folders and their names. */
+static bool is_same_place(const char *a, const char *b)
+{
+    char *first = path_parent(a), *second = path_parent(b);
+    bool is_same = text_equal_nocase(text_of(path_name(a)), text_of(path_name(b))) &&
+                   (!first || !second || strcmp(first, second) == 0 || is_same_file(first, second));
+    free(first);
+    free(second);
+    return is_same;
+}
+
+static bool check_distinct(const struct workspace *space, const struct staged *staged)
+{
+    for (const struct staged *other = space->outputs; other < staged; other++)
+        if (is_same_place(other->target, staged->target))
+            return FAIL(space->report, staged->path,
+                        "two outputs would be written to this path\nGive each its own.");
+    return true;
+}
+
+static struct staged *stage(struct workspace *space, const char *path, struct staging how,
                             uint32_t input)
 {
     if (input != NONE) {
@@ -54,16 +79,25 @@ static struct staged *stage(struct workspace *space, const char *path, const cha
         return NULL;
     }
     struct staged *staged = &space->outputs[space->output_count++];
-    struct staging how = {like, space->job->makes_folders, space->options->dry_run};
-    return staged_create(staged, path, how, space->report) ? staged : NULL;
+    how.makes_folders |= space->job->makes_folders;
+    how.is_dry_run = space->options->dry_run;
+    return staged_create(staged, path, how, space->report) && check_distinct(space, staged) ? staged
+                                                                                            : NULL;
+}
+
+struct staged *workspace_write(struct workspace *space, const char *path, bool makes_folders)
+{
+    return stage(space, path, (struct staging){.makes_folders = makes_folders},
+                 input_at(space, path));
 }
 
 struct staged *workspace_write_image(struct workspace *space)
 {
-    const char *path = workspace_image_path(space);
+    const char *path = job_result_path(space->job);
     uint32_t input = space->job->output ? input_at(space, path) : 0;
     space->is_in_place = input == 0;
-    space->image_output = stage(space, path, space->job->image, space->is_in_place ? NONE : input);
+    space->image_output = stage(space, path, (struct staging){.like = space->job->image},
+                                space->is_in_place ? NONE : input);
     return space->image_output;
 }
 
@@ -91,6 +125,7 @@ bool workspace_publish(struct workspace *space)
     /* Windows does not replace a file that is open. */
     close_inputs(space);
     if (space->image_output)
-        space->job->outcome.output = workspace_image_path(space);
+        space->job->outcome.output = job_result_path(space->job);
+    space->job->outcome.pdb = space->job->sides[SIDE_PDB];
     return staged_publish(space->outputs, space->output_count, space->report);
 }

@@ -18,7 +18,7 @@ struct workspace {
     struct view inputs[MAX_INPUTS]; /* the first is the image */
     struct os_status input_status[MAX_INPUTS];
     struct staged outputs[MAX_OUTPUTS];
-    struct staged *image_output;
+    struct staged *image_output; /* the first of them, if there is one */
     bool is_in_place;
 };
 
@@ -30,12 +30,7 @@ void workspace_close(struct workspace *space);
  */
 const struct view *workspace_read(struct workspace *space, const char *path);
 struct staged *workspace_write_image(struct workspace *space);
-
-/* Where the image is once the job is done. */
-static inline const char *workspace_image_path(const struct workspace *space)
-{
-    return space->job->output ? space->job->output : space->job->image;
-}
+struct staged *workspace_write(struct workspace *space, const char *path, bool makes_folders);
 
 /* Puts all outputs in place, the image last. Nothing can be read afterwards. */
 bool workspace_publish(struct workspace *space);
