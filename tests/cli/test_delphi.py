@@ -36,9 +36,7 @@ def test_result_is_sound_and_reversible(desk, fixture):
 def test_dbghelp_resolves_addresses(desk, fixture):
     image = desk.pair(fixture)
     desk.ok("app.exe")
-    wanted = {rva: answer for rva, answer in Expected(fixture).code.items() if answer[1] != "-"}
-    for (name, place), found in zip(wanted.values(), readers.dbghelp(image, wanted), strict=True):
-        assert found[0] == name and found[1].endswith(place)
+    Expected(fixture).assert_found_by_dbghelp(image)
 
 
 def test_gdb_finds_routines_and_variables_by_name(desk):

@@ -30,7 +30,7 @@ def test_has_a_version_resource_and_a_manifest(desk):
 @pytest.mark.parametrize("fixture", fixtures("delphi"))
 def test_writes_the_same_bytes_as_the_linux_build(desk, fixture):
     desk.pair(fixture)
-    options = ["app.exe", *Expected(fixture).options, "-o"]
+    options = ["app.exe", "--pdb", *Expected(fixture).options, "-o"]
     desk.ok(*options, "windows/")
     output(BUILD / "map2dwarf", *options, "linux/", cwd=desk.path)
     made = [{path.name: path.read_bytes() for path in (desk / system).iterdir()}
@@ -73,3 +73,12 @@ def test_image_that_is_in_use(desk, holder):
         desk.refuses("app.exe", saying=["in use", "Close the program"])
         desk.ok("app.exe", "-o", "copy.exe")
     desk.ok("app.exe")
+
+
+def test_locked_image_keeps_the_pdb_that_it_is_bound_to(desk):
+    desk.pair()
+    desk.ok("app.exe", "--pdb", "--exclude", "System")
+    linked.link(desk / "hold.exe", True, HOLD)
+    for locked in ("app.exe", "app.pdb"):
+        with holding(desk, "hold.exe", locked):
+            desk.refuses("app.exe", "--pdb", saying=[locked, "in use"])

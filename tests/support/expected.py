@@ -23,3 +23,9 @@ class Expected:
         wanted = {rva: answer for rva, answer in self.code.items()
                   if answer[0] != "-" or reader is readers.gdb}
         assert dict(zip(wanted, reader(path, list(wanted)))) == wanted
+
+    def assert_found_by_dbghelp(self, path):
+        """It makes paths absolute, and lends a line to a routine that has none."""
+        wanted = {rva: answer for rva, answer in self.code.items() if answer[1] != "-"}
+        for (name, place), found in zip(wanted.values(), readers.dbghelp(path, wanted), strict=True):
+            assert found[0] == name and found[1].endswith(place)
