@@ -50,6 +50,12 @@ uint32_t names_find(const struct names *names, struct text name)
     return names->count ? *slot_of(names, name) : NONE;
 }
 
+void names_lower(struct names *names, uint32_t number)
+{
+    for (char *at = (char *)(uintptr_t)names->items[number].at; *at; at++)
+        *at = lower_case(*at);
+}
+
 void names_free(struct names *names)
 {
     free(names->items);

@@ -18,6 +18,8 @@ struct names {
 uint32_t names_add(struct names *names, struct text name);
 /* The number of the name, or NONE. */
 uint32_t names_find(const struct names *names, struct text name);
+/* Puts a name in lower case, in a set that ignores case. */
+void names_lower(struct names *names, uint32_t number);
 void names_free(struct names *names);
 
 #endif

@@ -2,15 +2,14 @@
 #ifndef JOB_CONVERSION_H
 #define JOB_CONVERSION_H
 
-#include "job/workspace.h"
+#include "job/sources.h"
 #include "model/model.h"
 #include "pe/edit.h"
-#include "read/source.h"
 
 struct conversion {
     struct workspace space;
     struct pe_original original;
-    struct source source;
+    struct sources sources;
     struct model model;
     struct build_id id;
     bool has_foreign_id; /* the id is one that the image already had */

@@ -1,8 +1,6 @@
 /* The main job: check the image, read its source, write the result, put it in place. */
 #include "base/parallel.h"
-#include "base/path.h"
 #include "job/conversion.h"
-#include "read/source.h"
 
 static bool check_image(struct conversion *conversion)
 {
@@ -30,43 +28,27 @@ static bool check_image(struct conversion *conversion)
                              space->report);
 }
 
-static bool open_source(struct conversion *conversion)
-{
-    struct workspace *space = &conversion->space;
-    struct job *job = space->job;
-    const char *path = job->named_source ? job->named_source : job->beside[BESIDE_MAP];
-    if (!path)
-        return FAIL(space->report, job->image,
-                    "no %.*s.map lies beside it\n"
-                    "Link with a detailed map, or name the map with --from.",
-                    TEXT_ARGS(name_stem(text_of(path_name(job->image)))));
-    job->outcome.source = path;
-    const struct view *file = workspace_read(space, path);
-    if (file)
-        conversion->source = (struct source){*file, source_recognise(file),
-                                             job->has_image ? &conversion->original.image : NULL,
-                                             space->options->encoding, space->threads};
-    return file;
-}
-
 static bool read_or_hash(void *context, size_t task, m2d_report *report)
 {
     struct conversion *conversion = context;
-    return task ? pe_original_hash(&conversion->original, 1, report)
-                : source_read(&conversion->source, &conversion->model, report);
+    const struct workspace *space = &conversion->space;
+    if (task)
+        return !space->job->has_image || pe_original_hash(&conversion->original, 1, report);
+    bool succeeded = sources_read(&conversion->sources, space->options->encoding, space->threads,
+                                  &conversion->model, report);
+    space->job->outcome.source =
+        succeeded ? conversion->sources.chosen : conversion->sources.items[0].file.path;
+    return succeeded;
 }
 
 static bool shape_model(struct conversion *conversion, struct settings *settings)
 {
     struct model *model = &conversion->model;
     m2d_report *report = conversion->space.report;
-    if (!model->routines.count)
-        return FAIL(report, conversion->source.file.path,
-                    "it lists no routine\nLink the program again with a detailed map.");
     if (!model_filter(model, &settings->filter))
         return false;
     if (!model->routines.count)
-        return FAIL(report, conversion->source.file.path,
+        return FAIL(report, conversion->sources.chosen,
                     "--include and --exclude match so that no routine is left\n"
                     "A pattern matches a whole unit name, as System.* does.");
     return (!settings->options->short_names || model_shorten_names(model)) &&
@@ -78,28 +60,23 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
 static void describe_model(struct conversion *conversion)
 {
     m2d_outcome *outcome = &conversion->space.job->outcome;
-    const char *path = conversion->source.file.path;
     struct model_counts counts = model_count(&conversion->model);
-    struct dropped dropped = conversion->model.dropped;
     outcome->units = counts.units;
     outcome->routines = counts.routines;
     outcome->variables = counts.variables;
     outcome->lines = counts.lines;
-    NOTE(&outcome->report, M2D_DETAIL, path,
-         "read as a %s; dropped %" PRIu64 " symbols that are no routine or variable, %" PRIu64
-         " aliases and %" PRIu64 " line rows outside code",
-         source_format_name(conversion->source.format), dropped.symbols, dropped.aliases,
-         dropped.lines);
     if (!conversion->model.lines.count)
-        NOTE(&outcome->report, M2D_HINT, path,
-             "it has no line numbers, so profilers will show only routines\n"
-             "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.");
+        NOTE(&outcome->report, M2D_HINT, outcome->source,
+             "it has no line numbers, so profilers will show only routines\n%s",
+             conversion->model.line_advice);
 }
 
 static bool convert(struct conversion *conversion, struct settings *settings)
 {
     struct workspace *space = &conversion->space;
-    if (!check_image(conversion) || !open_source(conversion) ||
+    if (!check_image(conversion) ||
+        !sources_gather(&conversion->sources, space,
+                        space->job->has_image ? &conversion->original.image : NULL) ||
         !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
         !shape_model(conversion, settings))
         return false;
@@ -107,16 +84,29 @@ static bool convert(struct conversion *conversion, struct settings *settings)
     return write_outputs(conversion) && workspace_publish(space);
 }
 
+/* An image that a folder merely holds, such as another maker's DLL, is no error. */
+static bool has_nothing_to_read(struct conversion *conversion, bool is_open)
+{
+    struct job *job = conversion->space.job;
+    struct sources embedded = {0};
+    if (is_open)
+        sources_add_embedded(&embedded, &conversion->space.current, NULL);
+    return job->is_from_folder && !job_has_source_file(job) && !embedded.count &&
+           (is_open || report_error(&job->outcome.report));
+}
+
 bool convert_image(struct job *job, struct settings *settings)
 {
-    if (job->is_from_folder && !job_has_source_file(job)) {
+    struct conversion conversion = {0};
+    bool succeeded = workspace_open(&conversion.space, job, settings);
+    if (has_nothing_to_read(&conversion, succeeded)) {
+        m2d_report_free(&job->outcome.report);
         NOTE(&job->outcome.report, M2D_DETAIL, job->image, "skipped: it has no debug source");
         job->outcome.status = M2D_SKIPPED;
-        return true;
+        succeeded = true;
+    } else {
+        succeeded = succeeded && convert(&conversion, settings);
     }
-    struct conversion conversion = {0};
-    bool succeeded =
-        workspace_open(&conversion.space, job, settings) && convert(&conversion, settings);
     free(conversion.result.bytes);
     model_free(&conversion.model);
     pe_original_close(&conversion.original);

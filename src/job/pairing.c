@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "pe/image.h"
 
-static const char *const EXTENSIONS[BESIDE_COUNT] = {[BESIDE_MAP] = ".map"};
+static const char *const EXTENSIONS[BESIDE_COUNT] = {[BESIDE_MAP] = ".map", [BESIDE_JCL] = ".jdbg"};
 
 bool is_image_file(const char *path, bool *is_readable)
 {

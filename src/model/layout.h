@@ -8,8 +8,6 @@
 enum { MAX_SECTIONS = 96, SECTION_NAME_SIZE = 32 };
 enum { MACHINE_X86 = 0x14C, MACHINE_X64 = 0x8664, MACHINE_ARM64 = 0xAA64 };
 enum { SECTION_CODE = 0x20, SECTION_EXECUTE = 0x20000000 };
-/* For a source that is read without its image. */
-enum { SECTION_USUAL_CODE = 0x60000020, SECTION_USUAL_DATA = 0x40000040 };
 
 struct section {
     uint32_t rva, size;
@@ -43,6 +41,11 @@ static inline size_t address_size(const struct layout *layout)
 
 /* How many sections, from the first, follow each other with no overlap and end below 4 GB. */
 size_t layout_sound_count(const struct layout *layout);
+
+/* For a source that is read without its image. Leaves out a section that is empty or out of order.
+ */
+void layout_append(struct layout *layout, const char *name, uint64_t rva, uint64_t size,
+                   bool is_code);
 
 /* Both return NULL where there is none. */
 const struct section *section_at(const struct layout *layout, uint64_t rva);

@@ -20,7 +20,7 @@ struct segment {
     uint32_t rva, size;
 };
 
-enum language { LANGUAGE_PASCAL, LANGUAGE_C };
+enum language { LANGUAGE_PASCAL, LANGUAGE_CXX };
 
 struct unit {
     struct text name;
@@ -79,6 +79,8 @@ struct model {
     struct names files;
     struct file_checksum *checksums; /* for each file, or NULL */
     struct dropped dropped;
+    const char *line_advice; /* how to get line numbers from this kind of source */
+    bool is_empty_source;    /* why reading failed: the source is sound, but holds nothing of use */
 };
 
 struct model_counts {

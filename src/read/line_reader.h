@@ -65,6 +65,12 @@ static inline bool next_row(struct line_reader *reader, struct text *row)
     return false;
 }
 
+/* The number of blanks that the last row started with. */
+static inline size_t row_indent(const struct line_reader *reader, struct text row)
+{
+    return (size_t)(row.at - reader->window) - (size_t)(reader->row_offset - reader->window_offset);
+}
+
 /* Skips to the next place where the text occurs. The next row starts there. */
 bool skip_to(struct line_reader *reader, const char *text);
 

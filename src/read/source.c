@@ -2,12 +2,19 @@
 
 #include "read/line_reader.h"
 
+enum { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };
+
 static const struct {
     const char *name;
+    int rank;
     bool (*read)(const struct source *source, struct model *model, m2d_report *report);
 } FORMATS[] = {
-    [SOURCE_UNKNOWN] = {"unknown file", NULL},
-    [SOURCE_BORLAND_MAP] = {"Delphi or C++Builder map", read_borland_map},
+    [SOURCE_UNKNOWN] = {"unknown", RANK_MAP, NULL},
+    [SOURCE_BORLAND_MAP] = {"Delphi or C++Builder map", RANK_MAP, read_borland_map},
+    [SOURCE_FPC_MAP] = {"Free Pascal map", RANK_MAP, read_ld_map},
+    [SOURCE_LD_MAP] = {"GNU ld map", RANK_MAP, read_ld_map},
+    [SOURCE_LLD_MAP] = {"lld map", RANK_MAP, read_lld_map},
+    [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, read_jcl},
 };
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
@@ -15,6 +22,11 @@ static const char UTF8_MARK[] = "\xEF\xBB\xBF";
 const char *source_format_name(enum source_format format)
 {
     return FORMATS[format].name;
+}
+
+int source_rank(enum source_format format)
+{
+    return FORMATS[format].rank;
 }
 
 static const char *utf16_encoding(const struct view *file)
@@ -26,6 +38,23 @@ static const char *utf16_encoding(const struct view *file)
 
 static enum source_format recognise_text(struct text start)
 {
+    static const struct {
+        const char *words;
+        enum source_format format;
+    } signs[] = {
+        {LLD_MAP_HEADING, SOURCE_LLD_MAP},
+        {FPC_MAP_HEADING, SOURCE_FPC_MAP},
+        {"Used linker script", SOURCE_FPC_MAP},
+        {"READOBJECT ", SOURCE_FPC_MAP},
+        {LD_MAP_HEADING, SOURCE_LD_MAP},
+        {"Archive member included", SOURCE_LD_MAP},
+        {"Allocating common symbols", SOURCE_LD_MAP},
+        {"Discarded input sections", SOURCE_LD_MAP},
+        {"Memory Configuration", SOURCE_LD_MAP},
+    };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (text_find(start, signs[i].words))
+            return signs[i].format;
     for (const char *at; (at = text_find(start, "Start"));) {
         start = text_between(at, text_end(start));
         if (is_segment_table_heading(start))
@@ -41,6 +70,8 @@ enum source_format source_recognise(const struct view *file)
     size_t size = (size_t)MIN(file->size, sizeof start), kept = 0;
     if (!view_peek(file, 0, start, size))
         return SOURCE_UNKNOWN;
+    if (view_starts(file, JCL_SIGNATURE))
+        return SOURCE_JCL;
     /* The headings are ASCII, so without its zeros UTF-16 reads as they do. */
     for (size_t i = 0; i < size; i++)
         if (start[i])
@@ -80,12 +111,22 @@ static bool transcode(struct source *source, const char *encoding, struct name_d
     return is_decoded;
 }
 
+/* A source with no numbers of its own takes those of the sections. */
+static bool number_segments(struct model *model)
+{
+    bool succeeded = true;
+    for (uint32_t i = model->segments.count ? NONE : 0; i < model->layout.count && succeeded; i++)
+        succeeded = ARRAY_PUSH(model->segments, (struct segment){i + 1, model->layout.items[i].rva,
+                                                                 model->layout.items[i].size});
+    return succeeded;
+}
+
 bool source_read(const struct source *source, struct model *model, m2d_report *report)
 {
     if (source->format == SOURCE_UNKNOWN)
         return FAIL(report, source->file.path,
                     "this is not a map, nor any other debug source that map2dwarf reads%s\n"
-                    "Name the .map that the linker wrote.",
+                    "Name the .map, .tds or .jdbg of the build.",
                     source->file.size ? "" : ": it is empty");
     struct source text = *source;
     struct name_decoder decoder = {0};
@@ -97,8 +138,13 @@ bool source_read(const struct source *source, struct model *model, m2d_report *r
     }
     if (source->image)
         model->layout = source->image->layout;
-    succeeded =
-        succeeded && FORMATS[source->format].read(&text, model, report) && model_finish(model);
+    succeeded = succeeded && FORMATS[source->format].read(&text, model, report) &&
+                number_segments(model) && model_finish(model);
     name_decoder_free(&decoder);
-    return succeeded;
+    if (!succeeded || model->routines.count)
+        return succeeded;
+    model->is_empty_source = true;
+    return FAIL(report, source->file.path,
+                "it lists no routine\nBuild the program again with a detailed map, or with debug "
+                "information.");
 }

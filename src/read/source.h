@@ -5,9 +5,18 @@
 #include "model/model.h"
 #include "pe/image.h"
 
+#define FPC_MAP_HEADING "Memory map (ImageBase="
+#define LD_MAP_HEADING "Linker script and memory map"
+#define LLD_MAP_HEADING "Preferred load address is"
+#define JCL_SIGNATURE "JDBG"
+
 enum source_format {
     SOURCE_UNKNOWN,
     SOURCE_BORLAND_MAP,
+    SOURCE_FPC_MAP,
+    SOURCE_LD_MAP,
+    SOURCE_LLD_MAP,
+    SOURCE_JCL,
 };
 
 struct source {
@@ -16,11 +25,14 @@ struct source {
     const struct pe_image *image; /* which the source must match; NULL to take it at its word */
     const char *encoding;         /* of its names; NULL for UTF-8 */
     unsigned threads;
+    bool is_embedded; /* it lies within an image */
 };
 
 /* By content alone. */
 enum source_format source_recognise(const struct view *file);
 const char *source_format_name(enum source_format format);
+/* A source of a lower rank says more. */
+int source_rank(enum source_format format);
 
 /* Fills and finishes a zeroed model. model_free must follow either way. */
 bool source_read(const struct source *source, struct model *model, m2d_report *report);
@@ -31,5 +43,8 @@ bool source_mismatch(const struct source *source, m2d_report *report, const char
 
 /* The readers, which only fill the model. */
 bool read_borland_map(const struct source *source, struct model *model, m2d_report *report);
+bool read_ld_map(const struct source *source, struct model *model, m2d_report *report);
+bool read_lld_map(const struct source *source, struct model *model, m2d_report *report);
+bool read_jcl(const struct source *source, struct model *model, m2d_report *report);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef READ_BORLAND_BORLAND_H
 #define READ_BORLAND_BORLAND_H
 
+#include "read/delphi_names.h"
 #include "read/line_reader.h"
 #include "read/source.h"
 
@@ -34,6 +35,9 @@ struct borland_map {
     struct borland_segment segments[MAX_SEGMENTS];
     ARRAY(struct text) spellings; /* of each unit, undecoded, as publics and line blocks have it */
     struct pool pool;
+    struct buffer scratch;
+    uint64_t
+        public_count; /* for ilink: the rows by name, of which those by value must not fall short */
     uint64_t publics_at; /* the offset of their heading's words */
 };
 
@@ -53,16 +57,15 @@ static inline const struct borland_segment *borland_segment_of(const struct borl
     return near && near->label == address.label && address.offset < near->reach ? near : NULL;
 }
 
-/* A package's own unit is written with a leading dot. */
-static inline struct text without_package_dot(struct text unit)
-{
-    text_take(&unit, ".");
-    return unit;
-}
-
+bool borland_fail_cut(struct line_reader *reader, const char *sign);
 /* Whether the row is the heading of some part, and so ends the one before. */
 bool borland_is_heading(struct text row);
 bool borland_is_line_row(struct text row);
+
+/* ilink_names.c */
+struct text ilink_unit_name(struct text module);
+bool ilink_add_public(struct borland_map *map, struct line_reader *reader, bool is_code,
+                      uint32_t unit, uint32_t rva, struct text name);
 
 /* These two may run at the same time. Each starts at the publics' heading. */
 bool borland_read_publics(struct borland_map *map, struct line_reader *reader);

@@ -47,10 +47,11 @@ static struct text module_of(struct text attributes)
 
 static uint32_t add_unit(struct borland_map *map, struct line_reader *reader, struct text module)
 {
-    struct text name = without_package_dot(module);
+    struct text name = map->is_ilink ? ilink_unit_name(module) : without_package_dot(module);
     if (!row_decode(reader, &name))
         return NONE;
-    uint32_t unit = model_add_unit(map->model, name, LANGUAGE_PASCAL);
+    uint32_t unit =
+        model_add_unit(map->model, name, map->is_ilink ? LANGUAGE_CXX : LANGUAGE_PASCAL);
     if (unit == map->spellings.count &&
         !(pool_keep(&map->pool, &module) && ARRAY_PUSH(map->spellings, module)))
         return NONE;
@@ -91,9 +92,34 @@ static bool read_entry(struct line_reader *reader, struct map_address *entry)
 
 static bool fail_not_detailed(const struct borland_map *map, const char *lack, m2d_report *report)
 {
-    return FAIL(report, map->source->file.path, "the map is not detailed: it has no %s\n%s", lack,
-                "Set Project > Options > Building > Delphi Compiler > Linking > Map file to "
-                "Detailed (dcc32 -GD), and build again.");
+    map->model->is_empty_source = true;
+    return FAIL(
+        report, map->source->file.path,
+        "the map is not detailed: it has no %s\nUnder Project > Options, set %s, and build again.",
+        lack,
+        map->is_ilink ? "C++ Linker > Output > Map file type to Detailed segment map (ilink32 -s)"
+                      : "Delphi Compiler > Linking > Map file to Detailed (dcc32 -GD)");
+}
+
+bool borland_fail_cut(struct line_reader *reader, const char *sign)
+{
+    return FAIL(
+        reader->report, reader->file->path,
+        "the map is cut short: %s\n"
+        "Link the program again with a detailed map, and let the linker finish before converting.",
+        sign);
+}
+
+/* ilink's maps have no last line by which to tell that they are whole. */
+static bool count_publics_by_name(struct borland_map *map, struct line_reader *reader,
+                                  struct text row)
+{
+    while (!text_find(row, PUBLICS_BY_VALUE)) {
+        if (!next_row(reader, &row))
+            return !reader->has_failed && borland_fail_cut(reader, "it has no publics by value");
+        map->public_count += is_digit(*row.at);
+    }
+    return true;
 }
 
 /* The list by value is in the order that the model wants. The one by name only repeats it. */
@@ -120,10 +146,7 @@ static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_r
     if (reader->has_failed)
         return false;
     if (is_delphi && !has_entry)
-        return FAIL(report, reader->file->path,
-                    "the map is cut short: it does not end with \"" ENTRY_HEADING "\"\n"
-                    "Link the program again with a detailed map, and let the linker finish before "
-                    "converting.");
+        return borland_fail_cut(reader, "it does not end with \"" ENTRY_HEADING "\"");
     line_reader_seek(reader, table_at);
     if (!read_part(map, reader, &row, borland_read_segment))
         return false;
@@ -134,7 +157,8 @@ static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_r
         return false;
     if (!is_publics_heading(row))
         return fail_not_detailed(map, "list of publics", report);
-    return model_settle_ranges(map->model) && find_publics(map, reader);
+    return (!map->is_ilink || count_publics_by_name(map, reader, row)) &&
+           model_settle_ranges(map->model) && find_publics(map, reader);
 }
 
 static bool read_list(void *context, size_t list, m2d_report *report)
@@ -156,6 +180,12 @@ bool read_borland_map(const struct source *source, struct model *model, m2d_repo
     succeeded = line_reader_close(&reader) && succeeded &&
                 parallel_run(2, source->file.size < PARALLEL_SIZE ? 1 : source->threads, read_list,
                              &map, report);
+    model->line_advice =
+        map.is_ilink
+            ? "C++Builder keeps them in the .tds: build with debug information, and leave that "
+              "file beside the image."
+            : "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.";
+    buffer_close(&map.scratch);
     free(map.spellings.items);
     pool_free(&map.pool);
     return succeeded;

@@ -1,46 +1,12 @@
 /* The list of publics: routines, data within code, and variables. */
 #include "read/borland/borland.h"
 
-/* Old maps leave the unit out. */
-static struct text without_unit(struct text name, struct text unit)
-{
-    bool has_unit =
-        name.size > unit.size && name.at[unit.size] == '.' && text_has_prefix(name, unit);
-    return has_unit ? text_after(name, unit.size + 1) : name;
-}
-
-/* Type information, and the compiler's numbered constants. */
-static bool is_compiler_data(struct text own)
-{
-    return !own.size || own.at[0] == '.';
-}
-
-static bool is_unwind_data(struct text own)
-{
-    return text_starts(own, "$unwind$") || text_starts(own, "$pdata$");
-}
-
-/* Replaces the name by Unit.Name, built straight in the model's pool. */
-static bool qualify(struct model *model, uint32_t unit, struct text *name)
-{
-    struct text prefix = model->units.items[unit].name;
-    size_t size = prefix.size + 1 + name->size;
-    char *full = pool_take(&model->pool, size);
-    if (!full)
-        return false;
-    memcpy(full, prefix.at, prefix.size);
-    full[prefix.size] = '.';
-    memcpy(full + prefix.size + 1, name->at, name->size);
-    *name = (struct text){full, size};
-    return true;
-}
-
 static bool add_delphi_public(struct borland_map *map, struct line_reader *reader, bool is_code,
                               uint32_t unit, uint32_t rva, struct text name)
 {
     struct model *model = map->model;
     name = without_unit(name, map->spellings.items[unit]);
-    if (is_compiler_data(name) || is_unwind_data(name)) {
+    if (is_delphi_data(name)) {
         model->dropped.symbols += !is_code;
         return !is_code || ARRAY_PUSH(model->routines, (struct routine){.start = rva});
     }
@@ -56,6 +22,7 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
     const struct borland_segment *segment = NULL;
     const struct range *range = NULL;
     struct text row;
+    uint64_t count = 0;
     bool has_address_column = next_row(reader, &row) && text_find(row, "Rva+Base");
     while (next_row(reader, &row)) {
         const char *at = row.at;
@@ -68,6 +35,7 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
                 continue;
             return row_malformed(reader, row, "0001:00001530 Unit.Routine");
         }
+        count++;
         segment = borland_segment_of(map, address, segment);
         uint32_t rva = segment ? segment->rva + (uint32_t)address.offset : 0;
         if (!segment || segment->use == SEGMENT_OTHER ||
@@ -79,8 +47,10 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
         struct text name = text_between(at, text_end(row));
         if (has_address_column)
             name = text_take_word(&name);
-        if (!add_delphi_public(map, reader, segment->use == SEGMENT_CODE, range->unit, rva, name))
+        if (!(map->is_ilink ? ilink_add_public : add_delphi_public)(
+                map, reader, segment->use == SEGMENT_CODE, range->unit, rva, name))
             return false;
     }
-    return true;
+    return count >= map->public_count || reader->has_failed ||
+           borland_fail_cut(reader, "it has fewer publics by value than by name");
 }

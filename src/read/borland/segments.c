@@ -3,7 +3,7 @@
 
 #include "read/borland/borland.h"
 
-enum { DEFAULT_BASE = 0x400000, DELPHI_SIZE_SLACK = 3 };
+enum { DEFAULT_BASE = 0x400000, DELPHI_SIZE_SLACK = 3, ILINK_BLOCK = 512 };
 
 static enum segment_use use_of(struct text class)
 {
@@ -67,15 +67,9 @@ static void imagine_layout(const struct borland_map *map, struct layout *layout)
         uint64_t rva = is_old(map) ? align_up(next, PE_PAGE_SIZE) : segment->start - layout->base;
         layout->is64 |=
             segment->start_digits > 8 || (segment->size && strcmp(segment->class, "PDATA") == 0);
-        if (!is_in_image(segment) || rva < next || rva >= PE_MAX_IMAGE_SIZE)
+        if (!is_in_image(segment))
             continue;
-        struct section *section = &layout->items[layout->count++];
-        *section = (struct section){.rva = (uint32_t)rva,
-                                    .size = (uint32_t)segment->size,
-                                    .raw_size = (uint32_t)segment->size,
-                                    .flags = segment->use == SEGMENT_CODE ? SECTION_USUAL_CODE
-                                                                          : SECTION_USUAL_DATA};
-        memcpy(section->name, segment->name, sizeof section->name);
+        layout_append(layout, segment->name, rva, segment->size, segment->use == SEGMENT_CODE);
         next = rva + segment->size;
     }
     layout->machine = layout->is64 ? MACHINE_X64 : MACHINE_X86;
@@ -105,14 +99,19 @@ static const struct section *find_by_address(const struct layout *layout,
 static bool check_extent(const struct borland_map *map, const struct borland_segment *segment,
                          const struct section *section, m2d_report *report)
 {
-    if (segment->rva != section->rva)
+    /* ilink puts BSS in the data section, and gives a true size only for what the file holds. */
+    bool is_inner = map->is_ilink && strcmp(segment->class, "BSS") == 0;
+    if (segment->rva != section->rva && !is_inner)
         return source_mismatch(map->source, report,
                                "segment %s starts at %#" PRIx64
                                " in the map, and section %s at %#" PRIx64 " in the image",
                                segment->name, segment->start, section->name,
                                map->model->layout.base + section->rva);
-    uint64_t size = section->size;
-    return MAX(size, segment->size) - MIN(size, segment->size) <= DELPHI_SIZE_SLACK ||
+    uint64_t size =
+        map->is_ilink && !is_inner ? section->raw_size : section_end(section) - segment->rva;
+    uint64_t difference = MAX(size, segment->size) - MIN(size, segment->size);
+    return (is_inner ? segment->size <= size
+                     : difference <= (map->is_ilink ? ILINK_BLOCK : DELPHI_SIZE_SLACK)) ||
            source_mismatch(map->source, report,
                            "segment %s has %" PRIu64 " bytes in the map, and %" PRIu64
                            " in the image",

@@ -19,6 +19,9 @@ static const struct {
                     {NAME, AT_PRODUCER, FORM_STRING, AT_LANGUAGE, FORM_DATA1, CODE, AT_STMT_LIST,
                      FORM_DATA4}},
     [SHAPE_ROUTINE] = {TAG_SUBPROGRAM, false, {NAME, EXTERNAL, CODE}},
+    [SHAPE_CXX_ROUTINE] = {TAG_SUBPROGRAM,
+                           false,
+                           {AT_LINKAGE_NAME, FORM_STRING, NAME, EXTERNAL, CODE}},
     [SHAPE_GLOBAL] = {TAG_VARIABLE, false, {NAME, EXTERNAL, AT_LOCATION, FORM_BLOCK1}},
 };
 

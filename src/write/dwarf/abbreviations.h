@@ -6,6 +6,7 @@ enum shape {
     SHAPE_END, /* of a list of children */
     SHAPE_UNIT,
     SHAPE_ROUTINE,
+    SHAPE_CXX_ROUTINE,
     SHAPE_GLOBAL,
     SHAPE_COUNT
 };

@@ -19,6 +19,7 @@ enum {
     AT_LANGUAGE = 0x13,
     AT_PRODUCER = 0x25,
     AT_EXTERNAL = 0x3F,
+    AT_LINKAGE_NAME = 0x2007,
 };
 
 enum {
@@ -30,7 +31,7 @@ enum {
     FORM_FLAG = 0x0C,
 };
 
-enum { LANG_C89 = 0x01, LANG_PASCAL83 = 0x09 };
+enum { LANG_CXX = 0x04, LANG_PASCAL83 = 0x09 };
 
 enum { OP_ADDR = 0x03 };
 

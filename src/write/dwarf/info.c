@@ -10,16 +10,19 @@ static void put_unit_entry(const struct model *model, const struct dwarf_unit *u
     put(out, SHAPE_UNIT, 1);
     put_string(out, unit->file == NONE ? owner->name : model->files.items[unit->file]);
     put_string(out, text_of("map2dwarf " M2D_VERSION));
-    put(out, owner->language == LANGUAGE_PASCAL ? LANG_PASCAL83 : LANG_C89, 1);
+    put(out, owner->language == LANGUAGE_PASCAL ? LANG_PASCAL83 : LANG_CXX, 1);
     put_address(out, model, unit->range->start);
     put_address(out, model, unit->range->end);
     put(out, unit->line_offset, 4);
 }
 
 static void put_routine(const struct model *model, const struct routine *routine,
-                        struct buffer *out)
+                        enum language language, struct buffer *out)
 {
-    put(out, SHAPE_ROUTINE, 1);
+    /* In C++, gdb demangles only a linkage name, and respells any other. */
+    put(out, language == LANGUAGE_CXX ? SHAPE_CXX_ROUTINE : SHAPE_ROUTINE, 1);
+    if (language == LANGUAGE_CXX)
+        put_string(out, routine->name);
     put_string(out, routine->name);
     put(out, true, 1);
     put_address(out, model, routine->start);
@@ -57,7 +60,7 @@ static void put_unit(const struct dwarf *dwarf, const struct dwarf_unit *unit,
     put(out, address_size(&model->layout), 1);
     put_unit_entry(model, unit, out);
     FOR_EACH (const struct routine, routine, routines_of(model, unit->range))
-        put_routine(model, routine, out);
+        put_routine(model, routine, model->units.items[unit->range->unit].language, out);
     if (homes[unit->range->unit] == unit->range)
         put_globals(model, &model->units.items[unit->range->unit], out);
     /* Sentry refuses a unit with no code, so the variables of such units go into the first. */

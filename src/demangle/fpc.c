@@ -1,0 +1,273 @@
+#include "demangle/fpc.h"
+
+#define NAME_MARK "_$$_"
+#define SCOPE_MARK "$_$"
+#define CLASS_MARK "_$_"
+
+/* The compiler shortens a scope of over 100 characters, so real ones stay well within these. */
+enum { MAX_DEPTH = 16, MAX_SCOPE_SIZE = 512 };
+
+struct parts {
+    struct text whole; /* without a variable's prefix */
+    struct text unit, classes, outers, name;
+    bool is_wrapper;
+};
+
+static bool take_nocase(struct text *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    bool has =
+        text->size >= size && text_equal_nocase((struct text){text->at, size}, text_of(prefix));
+    *text = text_after(*text, has ? size : 0);
+    return has;
+}
+
+static bool split(struct text mangled, struct parts *parts)
+{
+    *parts = (struct parts){.is_wrapper = take_nocase(&mangled, "wrpr_$")};
+    if (!take_nocase(&mangled, "u_$"))
+        take_nocase(&mangled, "tc_$");
+    parts->whole = mangled;
+    take_nocase(&mangled, "p$");
+    const char *mark = text_find(mangled, NAME_MARK);
+    if (!mark)
+        return false;
+    parts->name = text_between(mark + strlen(NAME_MARK), text_end(mangled));
+    const char *scope_mark = text_find(text_between(mangled.at, mark), SCOPE_MARK);
+    parts->unit = text_between(mangled.at, scope_mark ? scope_mark : mark);
+    struct text scope = text_between(scope_mark ? scope_mark + strlen(SCOPE_MARK) : mark, mark);
+    const char *last_class = text_find_last(scope, CLASS_MARK);
+    parts->classes =
+        text_between(scope.at, last_class ? last_class + strlen(CLASS_MARK) : scope.at);
+    parts->outers = text_after(scope, parts->classes.size);
+    return parts->unit.size && parts->name.size && !text_find(parts->unit, "$");
+}
+
+struct text fpc_unit(struct text mangled)
+{
+    struct parts parts;
+    return split(mangled, &parts) ? parts.unit : text_of("");
+}
+
+/* Removes and returns what precedes the next $. */
+static struct text take_token(struct text *text)
+{
+    const char *end = text_find(*text, "$");
+    struct text token = end ? text_between(text->at, end) : *text;
+    *text = text_after(*text, token.size);
+    return token;
+}
+
+/* Removes a name with its mark, as in $plus, and with its specialisation, as in tlist$1$crc9f31. */
+static struct text take_identifier(struct text *text)
+{
+    const char *start = text->at;
+    text_take(text, "$");
+    take_token(text);
+    if (text->size > 1 && is_digit(text->at[1])) {
+        text_take(text, "$");
+        take_token(text);
+        if (take_nocase(text, "$crc"))
+            take_token(text);
+    }
+    return text_between(start, text->at);
+}
+
+/* The types of a specialisation survive only as a checksum. */
+static void put_identifier(struct text identifier, struct buffer *out)
+{
+    text_take(&identifier, "$");
+    put_text(out, take_token(&identifier));
+    const char *last = text_find_last(identifier, "$");
+    if (last)
+        put_printf(out, "<%.*s>", TEXT_ARGS(text_between(last + 1, text_end(identifier))));
+}
+
+static const char *special_name(struct text name)
+{
+    static const char *const names[][2] = {
+        {"init$", "initialization"},
+        {"finalize$", "finalization"},
+        {"init_implicit$", "implicit_initialization"},
+        {"finalize_implicit$", "implicit_finalization"},
+        {"$create", "class_constructor"},
+        {"$destroy", "class_destructor"},
+        {"$plus", "operator+"},
+        {"$minus", "operator-"},
+        {"$star", "operator*"},
+        {"$slash", "operator/"},
+        {"$equal", "operator="},
+        {"$not_equal", "operator<>"},
+        {"$greater", "operator>"},
+        {"$lower", "operator<"},
+        {"$greater_or_equal", "operator>="},
+        {"$lower_or_equal", "operator<="},
+        {"$sym_diff", "operator><"},
+        {"$starstar", "operator**"},
+        {"$assign", "operator:="},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal_nocase(name, text_of(names[i][0])))
+            return names[i][1];
+    return NULL;
+}
+
+void fpc_put_own_name(struct text name, struct buffer *out)
+{
+    struct text rest = name, identifier = take_identifier(&rest);
+    const char *special =
+        !text_find(name, "$") ? NULL : special_name(text_is(rest, "$") ? name : identifier);
+    if (special) {
+        put_text(out, text_of(special));
+    } else if (take_nocase(&name, "fin$0")) {
+        while (text_take(&name, "0"))
+            continue;
+        put_text(out, text_of("finally_"));
+        put_text(out, take_token(&name));
+    } else {
+        if (text_starts(identifier, "$"))
+            put_text(out, text_of("operator_"));
+        put_identifier(identifier, out);
+    }
+}
+
+static struct text stem_of(const struct parts *parts)
+{
+    struct text name = parts->name;
+    return text_between(parts->whole.at, text_end(take_identifier(&name)));
+}
+
+bool fpc_routines_add(struct fpc_routines *routines, struct text mangled)
+{
+    struct parts parts;
+    size_t known = routines->all.count;
+    routines->all.ignores_case = routines->stems.ignores_case = true;
+    if (!split(mangled, &parts) || parts.is_wrapper)
+        return true;
+    uint32_t index = names_add(&routines->all, parts.whole);
+    if (index < known)
+        return true;
+    uint32_t stem = index == NONE ? NONE : names_add(&routines->stems, stem_of(&parts));
+    if (stem >= routines->is_overloaded.count)
+        return stem != NONE && ARRAY_PUSH(routines->is_overloaded, false);
+    routines->is_overloaded.items[stem] = true;
+    return true;
+}
+
+void fpc_routines_free(struct fpc_routines *routines)
+{
+    names_free(&routines->all);
+    names_free(&routines->stems);
+    free(routines->is_overloaded.items);
+    buffer_close(&routines->scratch);
+}
+
+/* Conversion operators may differ in nothing but their result. */
+static void put_types(struct text name, struct buffer *out)
+{
+    bool is_operator = text_starts(take_identifier(&name), "$");
+    put(out, '(', 1);
+    for (size_t count = 0; name.size > 1 && !text_starts(name, "$$"); count++) {
+        if (count)
+            put(out, ',', 1);
+        put_identifier(take_identifier(&name), out);
+    }
+    put(out, ')', 1);
+    if (is_operator && text_take(&name, "$") && name.size) {
+        put(out, ':', 1);
+        put_identifier(take_identifier(&name), out);
+    }
+}
+
+/* Outer routines are joined by _, which their names and types may hold too. Each _ is tried as the
+ * start of the innermost, and the one that gives a routine of the program is right. */
+static uint32_t find_outer(struct fpc_routines *routines, const struct parts *parts)
+{
+    struct text outers = parts->outers;
+    for (size_t start = 0; start < outers.size && outers.size < MAX_SCOPE_SIZE; start++) {
+        if (start && outers.at[start - 1] != '_')
+            continue;
+        const char *scope_end = start                 ? outers.at + start - 1
+                                : parts->classes.size ? outers.at
+                                                      : text_end(parts->unit);
+        routines->scratch.count = 0;
+        put_text(&routines->scratch, text_between(parts->whole.at, scope_end));
+        put_text(&routines->scratch, text_of(NAME_MARK));
+        put_text(&routines->scratch, text_after(outers, start));
+        uint32_t found = names_find(&routines->all, buffer_text(&routines->scratch));
+        if (found != NONE)
+            return found;
+    }
+    return NONE;
+}
+
+/* Removes and returns what precedes the next class mark. */
+static struct text take_class(struct text *classes)
+{
+    const char *mark = text_find(*classes, CLASS_MARK);
+    struct text class = mark ? text_between(classes->at, mark) : *classes;
+    *classes = text_after(*classes, class.size + (mark ? strlen(CLASS_MARK) : 0));
+    return class;
+}
+
+static void put_scope(const struct parts *parts, struct buffer *out)
+{
+    put_text(out, parts->unit);
+    for (struct text classes = parts->classes; classes.size;) {
+        put(out, '.', 1);
+        put_identifier(take_class(&classes), out);
+    }
+    struct text outers = parts->outers;
+    if (outers.size) {
+        put(out, '.', 1);
+        put_identifier(take_identifier(&outers), out);
+    }
+}
+
+/* The code through which an interface calls a method: CLASS_$_INTERFACE_$_SLOT_$_TARGET. */
+static void put_wrapper(const struct parts *parts, struct buffer *out)
+{
+    struct text rest = parts->name;
+    put_text(out, parts->unit);
+    for (int i = 0; i < 2; i++) {
+        put(out, '.', 1);
+        put_identifier(take_class(&rest), out);
+    }
+    put_text(out, text_of(".thunk_"));
+    put_text(out, take_class(&rest));
+}
+
+static void put_nested(struct fpc_routines *routines, struct parts innermost, struct buffer *out)
+{
+    struct parts chain[MAX_DEPTH] = {innermost};
+    size_t depth = 1;
+    for (uint32_t outer; depth < MAX_DEPTH &&
+                         (outer = find_outer(routines, &chain[depth - 1])) != NONE &&
+                         split(routines->all.items[outer], &chain[depth]);)
+        depth++;
+    put_scope(&chain[depth - 1], out);
+    while (depth--) {
+        put(out, '.', 1);
+        fpc_put_own_name(chain[depth].name, out);
+        uint32_t stem = names_find(&routines->stems, stem_of(&chain[depth]));
+        if (stem != NONE && routines->is_overloaded.items[stem])
+            put_types(chain[depth].name, out);
+    }
+}
+
+void fpc_demangle(struct fpc_routines *routines, struct text mangled, struct buffer *out)
+{
+    struct parts parts;
+    size_t start = out->count;
+    if (!split(mangled, &parts)) {
+        put_text(out, mangled);
+        return;
+    }
+    if (parts.is_wrapper)
+        put_wrapper(&parts, out);
+    else
+        put_nested(routines, parts, out);
+    out->has_failed |= routines->scratch.has_failed;
+    for (size_t i = start; i < out->count; i++)
+        out->items[i] = (uint8_t)lower_case((char)out->items[i]);
+}
