@@ -18,12 +18,15 @@ check-unit: $(BUILD)/unit-tests
 check-cli: $(PROGRAM)
 	MAP2DWARF="'$(abspath $(PROGRAM))'" $(PYTEST) tests/cli -m 'not wine and not packaging'
 
-# Converted programs run under Wine, and Wine's dbghelp reads them.
-check-wine: $(PROGRAM)
+$(BUILD)/fpc/ready: scripts/build-pascal-compilers.sh
+	$< $(@D) && touch $@
+
+# Real programs are built, converted and run under Wine, and Wine's dbghelp reads them.
+check-wine: $(PROGRAM) $(BUILD)/fpc/ready
 	MAP2DWARF="'$(abspath $(PROGRAM))'" scripts/with-wine.sh env $(PYTEST) tests/cli -m wine
 
 # The command-line tests, on the Windows program.
-check-windows: windows $(PROGRAM)
+check-windows: windows $(PROGRAM) $(BUILD)/fpc/ready
 	MAP2DWARF="wine '$(abspath $(WINDOWS_PROGRAM))'" scripts/with-wine.sh env $(PYTEST) tests/cli -m 'not packaging'
 
 check-packaging: all windows

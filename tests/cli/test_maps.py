@@ -1,10 +1,10 @@
-"""Delphi maps become DWARF in which other people's readers find the right answers."""
+"""Maps become DWARF in which other people's readers find the right answers."""
 
 import pytest
 from support import pe, readers
 from support.expected import Expected, fixtures
 
-ALL = fixtures("delphi", "demo")
+ALL = fixtures("delphi", "demo", "fpc", "cpp")
 
 
 @pytest.mark.parametrize("reader", [readers.symbolizer, readers.addr2line, readers.gdb])
@@ -84,7 +84,8 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.parametrize("fixture", ["delphi/lines", "delphi/utf8"])
+@pytest.mark.parametrize("fixture", ["delphi/lines", "delphi/utf8", "fpc/internal", "fpc/gnu-ld",
+                                     "cpp/ilink32", "cpp/win64x"])
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 def test_how_the_map_was_saved_changes_nothing(desk, fixture, saved_as):
     desk.pair(fixture)

@@ -21,7 +21,7 @@ def assert_bound(image, pdb, stored=None):
     assert pe.Image(image.read_bytes()).codeview() == (found.guid, found.age, stored or pdb.name)
 
 
-@pytest.mark.parametrize("fixture", fixtures("delphi", "demo"))
+@pytest.mark.parametrize("fixture", fixtures("delphi", "demo", "fpc", "cpp"))
 def test_symbolizer_resolves_addresses(desk, fixture):
     image, expected = desk.pair(fixture), Expected(fixture)
     original = image.read_bytes()

@@ -2,7 +2,7 @@
 
 import pytest
 from support import linked, pe, readers
-from support.tools import run
+from support.tools import llvm, output, run
 
 pytestmark = [pytest.mark.wine, pytest.mark.parametrize("is64", [False, True], ids=["32", "64"])]
 
@@ -32,3 +32,23 @@ def test_image_with_delphis_geometry(desk, is64):
 def test_dwarf_from_another_tool_is_refused(desk, is64):
     linked.link_host(desk.path, is64, keeps="dwarf")
     desk.refuses("host.exe", saying="already has DWARF")
+
+
+def test_existing_symbol_table_is_kept(desk, is64):
+    routines = linked.link_host(desk.path, is64, keeps="symbols")
+    original = (desk / "host.exe").read_bytes()
+    before = set(output(llvm("llvm-nm"), "-a", desk / "host.exe").splitlines())
+    for options in (["--pdb", "--no-dwarf"], []):
+        desk.ok("host.exe", *options)
+        assert before <= set(output(llvm("llvm-nm"), "-a", desk / "host.exe").splitlines())
+        pe.assert_loadable(original, (desk / "host.exe").read_bytes())
+    assert readers.gdb(desk / "host.exe", [routines["host_step"]])[0][0] == "App.host_step"
+    assert behaviour(desk, "host.exe")[0] == 43
+    desk.ok("strip", "host.exe")
+    assert (desk / "host.exe").read_bytes() == original
+
+
+def test_map_from_gnu_ld_itself(desk, is64):
+    routines = linked.link_host(desk.path, is64, f"-Wl,-Map={desk / 'ld.map'}")
+    desk.ok("host.exe", "--from", "ld.map")
+    assert readers.gdb(desk / "host.exe", [routines["host_step"] + 3])[0][0] == "host_step"

@@ -27,7 +27,7 @@ def test_has_a_version_resource_and_a_manifest(desk):
     assert b"asInvoker" in data and b"longPathAware" in data
 
 
-@pytest.mark.parametrize("fixture", fixtures("delphi"))
+@pytest.mark.parametrize("fixture", fixtures("delphi", "fpc", "cpp"))
 def test_writes_the_same_bytes_as_the_linux_build(desk, fixture):
     desk.pair(fixture)
     options = ["app.exe", "--pdb", *Expected(fixture).options, "-o"]

@@ -29,7 +29,9 @@ int main(int count, char **words)
 {
     HANDLE self = GetCurrentProcess();
     SymSetOptions(SYMOPT_LOAD_LINES);
-    DWORD64 base = count > 1 && SymInitialize(self, ".", FALSE)
+    /* For a build id with no PDB name, Wine 8 tries each file on the search path, and corrupts its
+     * heap. */
+    DWORD64 base = count > 1 && SymInitialize(self, "nowhere", FALSE)
                        ? SymLoadModule64(self, NULL, words[1], NULL, 0, 0)
                        : 0;
     for (int i = 2; base && i < count; i++)

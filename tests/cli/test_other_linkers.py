@@ -1,0 +1,87 @@
+"""Refusals and real builds that are particular to ld, ilink and lld."""
+
+import pytest
+from support import pascal, readers
+from support.tools import llvm, output, run
+
+
+@pytest.mark.parametrize("fixture, old, new, difference", [
+    ("fpc/internal", b"0x0000000100002000      0x30", b"0x0000000100002000      0x40", ".data has 64"),
+    ("fpc/internal", b".bss            0x0000000100003000", b".bss 0x0000000100003010", "none there"),
+    ("fpc/internal", b"0x0000000100001020   ", b"0x0000000100001024   ", None),
+    ("fpc/gnu-ld", b"0x00401000      0x200", b"0x00401000      0x400", ".text has 1024"),
+    ("fpc/gnu-ld", b"0x00401040                main", b"0x00401044                main", "entry"),
+    ("cpp/ilink32", b"00000019CH", b"00000059CH", "_TEXT has 1436"),
+    ("cpp/win64x", b"69a2584d", b"69a2584e", "time stamp"),
+])
+def test_map_of_another_build(desk, fixture, old, new, difference):
+    desk.pair(fixture)
+    desk.edit("app.map", old, new)
+    desk.refuses("app.exe", saying=["does not match", difference or "entry point"])
+
+
+@pytest.mark.parametrize("fixture, cut_before", [
+    ("fpc/internal", b"Memory map"), ("fpc/internal", b" .text.n_fpc_move"),
+    ("fpc/internal", b".bss   "), ("fpc/internal", b" *zeros1"), ("fpc/gnu-ld", b".eh_frame\r"),
+    ("cpp/ilink32", b" Address Publics by Value"), ("cpp/ilink32", b" 0002:00000004"),
+    ("cpp/win64x", b" entry point"), ("cpp/win64x", b"  Address"),
+])
+def test_map_that_is_cut_short(desk, fixture, cut_before):
+    desk.pair(fixture)
+    text = (desk / "app.map").read_bytes()
+    desk.put("app.map", text[:text.rindex(cut_before)])
+    desk.refuses("app.exe", saying="cut short")
+
+
+@pytest.mark.parametrize("fixture, old, new", [
+    ("fpc/internal", b"0x0000000100001060", b"0x00000001000010g0"),
+    ("fpc/gnu-ld", b"0x178", b"178"),
+    ("cpp/ilink32", b"0001:00000040 00000040", b"0001:00000040 size"),
+    ("cpp/win64x", b"0000000140001080", b"?"),
+])
+def test_damaged_row_is_named_by_its_line(desk, fixture, old, new):
+    desk.pair(fixture)
+    line = (desk / "app.map").read_bytes().partition(old)[0].count(b"\n") + 1
+    desk.edit("app.map", old, new)
+    desk.refuses("app.exe", saying=f"app.map:{line}: error: malformed")
+
+
+def test_segments_only_map_names_the_setting(desk):
+    desk.pair("cpp/ilink32")
+    desk.put("app.map", (desk / "app.map").read_bytes().partition(b"Detailed")[0])
+    desk.refuses("app.exe", saying=["not detailed", "C++ Linker", "Detailed segment map"])
+
+
+@pytest.mark.parametrize("fixture, pattern, name", [
+    ("cpp/ilink32", "unit1", "TForm1::Click(System::TObject *)"),
+    ("cpp/win64x", "Unit1", "_ZN5ShapeD2Ev"), ("fpc/internal", "Net.*", "net.http.tclient.tstate.reset"),
+    ("fpc/gnu-ld", "zip", "inflate")])
+def test_units_have_plain_names(desk, fixture, pattern, name):
+    image = desk.pair(fixture)
+    desk.ok("app.exe", "--include", pattern)
+    assert min(readers.coff_symbols(image).items())[1] == name
+
+
+def test_gdb_demangles_itanium_names(desk):
+    image = desk.pair("cpp/win64x")
+    desk.ok("app.exe")
+    assert "<Shape::~Shape()+4>" in readers.gdb_says(image, "set print asm-demangle",
+                                                     "print/a 0x140001104")
+
+
+@pytest.mark.wine
+def test_free_pascal_with_gnu_ld(desk):
+    image = pascal.build(desk.path, False, "-Xm", "-Xs", uses_ld=True)
+    desk.ok("sample.exe")
+    assert "shapes.tshape.area(longint).square" in readers.coff_symbols(image).values()
+    assert run("wine", image).stdout == "512 16 180\nshapes: 101\n"
+
+
+@pytest.mark.wine
+def test_map_from_lld_itself(desk):
+    desk.put("a.cpp", "namespace n { static int twice(int x) { return 2 * x; } }\n"
+                      'extern "C" int start() { return n::twice(3); }\n')
+    output(llvm("clang"), "--target=x86_64-w64-mingw32", "-c", "a.cpp", cwd=desk.path)
+    output(llvm("lld-link"), "/map", "/entry:start", "/subsystem:console", "a.o", cwd=desk.path)
+    desk.ok("a.exe")
+    assert sorted(readers.coff_symbols(desk / "a.exe").values()) == ["_ZN1nL5twiceEi", "start"]
