@@ -14,7 +14,7 @@ OBJCOPY ?= objcopy
 LIBDWARF_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf))
 LIBDWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
 
-LIBS ?= -lmd
+LIBS ?= $(LIBDWARF_LIBS) -lelf -lz -lmd
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wcast-qual -Wwrite-strings $(if $(WERROR),-Werror)

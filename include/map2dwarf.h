@@ -56,7 +56,7 @@ typedef enum { M2D_DONE, M2D_SKIPPED, M2D_FAILED } m2d_status;
 typedef struct {
     m2d_status status;
     size_t index, total; /* its place among the images of the call */
-    const char *image, *source, *output, *pdb;
+    const char *image, *source, *output, *pdb, *split, *elf, *perf_map;
     uint64_t units, routines, variables, lines;
     int64_t bytes_added;
     m2d_report report;
@@ -80,7 +80,8 @@ typedef struct {
 
     bool no_dwarf;  /* no DWARF and no COFF symbols */
     bool read_only; /* leave the image alone, and write only side files */
-    m2d_side_file pdb;
+    m2d_side_file pdb, split, elf, perf_map;
+    uint64_t load_address;    /* for the ELF file and the perf map, if it is not the image's base */
     const char *pdb_path;     /* the name to store in the image; by default the PDB's bare name */
     uint32_t pdb_block_size;  /* 4096 by default */
     const char *symbol_store; /* a folder that also gets the image and the PDB */
@@ -106,6 +107,66 @@ bool m2d_convert(m2d_list paths, const m2d_options *options);
 /* Gives converted images their original bytes back. Uses output, dry_run, jobs and the callbacks.
  */
 bool m2d_strip(m2d_list paths, const m2d_options *options);
+
+/* Asking about a file. Of the options, which may be NULL, these use encoding and jobs. */
+
+typedef struct m2d_program m2d_program;
+
+/* Reads a debug source or, for an image, what a profiler would find for it, which may be nothing.
+ * NULL on failure. What the functions below return lasts until m2d_close. */
+m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report);
+void m2d_close(m2d_program *program);
+
+typedef struct {
+    const char *routine; /* NULL if there is none */
+    uint32_t offset;
+    const char *file; /* NULL if there is no line */
+    uint32_t line;
+} m2d_place;
+
+/* An RVA is an address less the base. Several threads may look up at once. */
+m2d_place m2d_lookup(const m2d_program *program, uint64_t rva);
+bool m2d_has_routines(const m2d_program *program);
+/* 0 if the file does not record it. */
+uint64_t m2d_base(const m2d_program *program);
+/* Where a map's segment starts. Its number is its four digits read as hexadecimal. */
+bool m2d_segment_rva(const m2d_program *program, uint32_t segment, uint64_t *rva);
+
+typedef struct {
+    const char *name;
+    uint64_t bytes;
+} m2d_unit_size;
+
+typedef struct {
+    const char *format, *architecture;
+    uint64_t base;
+    uint32_t timestamp;
+    const char *build_id, *pdb, *debug_link; /* each may be NULL */
+    bool is_converted, is_signed;
+    m2d_list kinds;        /* of debug information that the file holds or names */
+    const char *read_from; /* the file that the figures below are of, or NULL */
+    uint64_t units, routines, variables, lines;
+    uint64_t code_bytes, named_bytes, line_bytes;
+    const m2d_unit_size *lineless; /* the largest units with no lines */
+    size_t lineless_count;
+} m2d_description;
+
+m2d_description m2d_describe(m2d_program *program);
+
+typedef enum { M2D_GOOD, M2D_LACKING, M2D_WRONG } m2d_state;
+
+typedef struct {
+    const char *subject; /* what was checked, or a kind of profiler */
+    m2d_state state;
+    const char *text;
+    const char *remedy; /* may be NULL */
+} m2d_finding;
+
+/* True if the image has debug information and none of it is wrong. The options' source is the map
+ * to compare with. A finding is valid only during its call. */
+bool m2d_verify(const char *image, const m2d_options *options,
+                void (*on_finding)(const m2d_finding *finding, void *context), void *context,
+                m2d_report *report);
 
 #ifdef __cplusplus
 }

@@ -70,6 +70,35 @@ static inline uint32_t take32(struct cursor *cursor)
     return (uint32_t)take(cursor, 4);
 }
 
+/* Sets *bits to the number of bits that the value was given in. */
+static inline uint64_t take_leb(struct cursor *cursor, unsigned *bits)
+{
+    uint64_t value = 0, byte = 0x80;
+    for (*bits = 0; byte & 0x80 && *bits < 64; *bits += 7) {
+        byte = take8(cursor);
+        value |= (byte & 0x7F) << *bits;
+    }
+    return value;
+}
+
+static inline uint64_t take_uleb(struct cursor *cursor)
+{
+    unsigned bits;
+    return take_leb(cursor, &bits);
+}
+
+static inline int64_t sign_extended(uint64_t value, size_t bits)
+{
+    return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+}
+
+static inline int64_t take_sleb(struct cursor *cursor)
+{
+    unsigned bits;
+    uint64_t value = take_leb(cursor, &bits);
+    return sign_extended(value, bits);
+}
+
 static inline struct text cursor_text(struct cursor cursor)
 {
     return (struct text){(const char *)cursor.at, cursor.size};

@@ -40,6 +40,18 @@ struct text name_stem(struct text name)
     return dot && dot != name.at ? text_between(name.at, dot) : name;
 }
 
+struct text unit_name_of_file(struct text path)
+{
+    static const char *const extensions[] = {".pas", ".pp", ".p",   ".dpr", ".dpk", ".lpr",
+                                             ".inc", ".c",  ".cc",  ".cpp", ".cxx", ".asm",
+                                             ".s",   ".o",  ".obj", ".dcu"};
+    struct text name = source_path_name(path), stem = name_stem(name);
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
+        if (text_equal_nocase(text_after(name, stem.size), text_of(extensions[i])))
+            return stem;
+    return name;
+}
+
 char *path_join(const char *folder, const char *name)
 {
     const char separator[] = {OS_SEPARATOR, '\0'};

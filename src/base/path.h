@@ -17,6 +17,9 @@ char *path_parent(const char *path);
 struct text source_path_name(struct text path);
 /* A name without its extension. */
 struct text name_stem(struct text name);
+/* The name of a source or object file without its extension. Other dots are part of a unit's name.
+ */
+struct text unit_name_of_file(struct text path);
 
 char *path_join(const char *folder, const char *name);
 char *path_with_extension(const char *path, const char *extension);

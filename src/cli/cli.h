@@ -10,7 +10,7 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-enum command { COMMAND_CONVERT, COMMAND_STRIP };
+enum command { COMMAND_CONVERT, COMMAND_STRIP, COMMAND_INFO, COMMAND_LOOKUP, COMMAND_VERIFY };
 
 typedef char *owned_path; /* from malloc */
 
@@ -29,7 +29,7 @@ struct arguments {
     m2d_options options;
     m2d_list operands;
     m2d_level shown; /* the least level of message to print */
-    bool wants_json, wants_help, wants_version;
+    bool takes_rvas, wants_json, wants_help, wants_version;
     struct words include, exclude, source_dirs;
     struct paths expanded;
 };
@@ -44,7 +44,9 @@ void arguments_free(struct arguments *arguments);
 bool is_batch(const struct arguments *arguments);
 bool append_word(struct words *words, m2d_list *list, const char *word);
 bool check_options(const m2d_options *options);
-bool parse_number(const char *word, int radix, uint64_t *number);
+bool parse_number(struct text word, unsigned radix, uint64_t *number);
+/* In hexadecimal, with 0x, $ or nothing before it. */
+bool parse_address(struct text word, uint64_t *address);
 bool usage_error(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
 /* map2pdb.c. The words are those after the name. */
@@ -61,6 +63,15 @@ void print_help(void);
 /* convert.c: converts or strips. */
 int run_conversion(struct arguments *arguments);
 
+/* lookup.c */
+int run_lookup(const struct arguments *arguments);
+
+/* info.c and verify.c: one file's text, or the fields of its JSON object. */
+bool show_info(const struct arguments *arguments, const char *path, struct buffer *out,
+               m2d_report *report);
+bool show_verdict(const struct arguments *arguments, const char *path, struct buffer *out,
+                  m2d_report *report);
+
 /* output.c */
 /* Text from the input, with everything that could steer a terminal written as \xNN. */
 void put_escaped(struct buffer *out, struct text text);
@@ -73,6 +84,12 @@ const char *level_name(m2d_level level);
 /* json.c. The key is NULL within an array, and a string may be NULL. */
 void json_open(struct buffer *out, const char *key, char bracket);
 void json_string(struct buffer *out, const char *key, const char *value);
+void json_text(struct buffer *out, const char *key, struct text value);
+void json_bool(struct buffer *out, const char *key, bool value);
+/* A string, since JSON's numbers do not hold 64 bits. */
+void json_address(struct buffer *out, const char *key, uint64_t value);
+void json_counts(struct buffer *out, uint64_t units, uint64_t routines, uint64_t variables,
+                 uint64_t lines);
 void json_number(struct buffer *out, const char *key, int64_t value);
 /* Adds "messages" and, if there is one, "error". */
 void json_report(struct buffer *out, const m2d_report *report, m2d_level shown);
@@ -82,6 +99,8 @@ void json_report(struct buffer *out, const m2d_report *report, m2d_level shown);
 void catch_interrupts(void);
 bool was_interrupted(void);
 bool is_terminal(FILE *stream);
+/* Whatever standard input has at hand, waiting only if that is nothing. 0 at its end. */
+size_t read_input(char *bytes, size_t size);
 void write_text(FILE *stream, const char *text, size_t size);
 
 #endif

@@ -38,7 +38,7 @@ static void put_line(struct buffer *out, const struct arguments *arguments,
         put_count(out, outcome->routines, "routine");
         put_count(out, outcome->lines, "line");
         put_printf(out, "%" PRId64 " bytes added", outcome->bytes_added);
-        const char *sides[] = {outcome->pdb};
+        const char *sides[] = {outcome->pdb, outcome->split, outcome->elf, outcome->perf_map};
         for (size_t i = 0, shown = 0; i < COUNT_OF(sides); i++) {
             if (sides[i]) {
                 put_printf(out, shown++ ? ", " : "; wrote ");
@@ -58,10 +58,10 @@ static void put_object(struct buffer *out, const struct arguments *arguments,
     json_string(out, "source", outcome->source);
     json_string(out, "output", outcome->output);
     json_string(out, "pdb", outcome->pdb);
-    json_number(out, "units", (int64_t)outcome->units);
-    json_number(out, "routines", (int64_t)outcome->routines);
-    json_number(out, "variables", (int64_t)outcome->variables);
-    json_number(out, "lines", (int64_t)outcome->lines);
+    json_string(out, "split", outcome->split);
+    json_string(out, "elf", outcome->elf);
+    json_string(out, "perf_map", outcome->perf_map);
+    json_counts(out, outcome->units, outcome->routines, outcome->variables, outcome->lines);
     json_number(out, "bytes_added", outcome->bytes_added);
     json_report(out, &outcome->report, MIN(arguments->shown, M2D_HINT));
     put_printf(out, "}\n");

@@ -31,20 +31,55 @@ static void put_character(struct buffer *out, struct text character)
     put_text(out, character);
 }
 
-void json_string(struct buffer *out, const char *key, const char *value)
+void json_text(struct buffer *out, const char *key, struct text value)
 {
     put_key(out, key);
-    if (!value) {
-        put_text(out, text_of("null"));
-        return;
+    put(out, '"', 1);
+    for (size_t size; value.size; value = text_after(value, MAX(size, 1))) {
+        for (size = 0; size < value.size && value.at[size] > '"' && value.at[size] <= '~' &&
+                       value.at[size] != '\\';)
+            size++;
+        if (size)
+            put_bytes(out, value.at, size);
+        else
+            put_character(out, (size = utf8_size(value)) ? (struct text){value.at, size}
+                                                         : text_of("\xEF\xBF\xBD"));
     }
     put(out, '"', 1);
-    for (struct text rest = text_of(value); rest.size;) {
-        size_t size = utf8_size(rest);
-        put_character(out, size ? (struct text){rest.at, size} : text_of("\xEF\xBF\xBD"));
-        rest = text_after(rest, MAX(size, 1));
-    }
-    put(out, '"', 1);
+}
+
+static void put_word(struct buffer *out, const char *key, const char *word)
+{
+    put_key(out, key);
+    put_text(out, text_of(word));
+}
+
+void json_string(struct buffer *out, const char *key, const char *value)
+{
+    if (value)
+        json_text(out, key, text_of(value));
+    else
+        put_word(out, key, "null");
+}
+
+void json_bool(struct buffer *out, const char *key, bool value)
+{
+    put_word(out, key, value ? "true" : "false");
+}
+
+void json_address(struct buffer *out, const char *key, uint64_t value)
+{
+    put_key(out, key);
+    put_printf(out, "\"0x%" PRIx64 "\"", value);
+}
+
+void json_counts(struct buffer *out, uint64_t units, uint64_t routines, uint64_t variables,
+                 uint64_t lines)
+{
+    json_number(out, "units", (int64_t)units);
+    json_number(out, "routines", (int64_t)routines);
+    json_number(out, "variables", (int64_t)variables);
+    json_number(out, "lines", (int64_t)lines);
 }
 
 void json_number(struct buffer *out, const char *key, int64_t value)

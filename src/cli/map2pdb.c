@@ -50,7 +50,7 @@ static bool apply_valued(struct arguments *arguments, struct switches *switches,
     } else if (is_switch(word, "encoding", &value)) {
         options->encoding = value;
     } else if (is_switch(word, "blocksize", &value)) {
-        if (!value || !parse_number(value, 10, &number) || number > UINT32_MAX)
+        if (!value || !parse_number(text_of(value), 10, &number) || number > UINT32_MAX)
             return usage_error("-blocksize takes a number, as in -blocksize:4096");
         options->pdb_block_size = (uint32_t)number;
     } else if (is_switch(word, "format", &value)) {

@@ -1,15 +1,22 @@
 /* Reads the command line. */
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 
 #include "base/folder.h"
 #include "cli/cli.h"
 
-static const char *const COMMANDS[] = {
-    [COMMAND_CONVERT] = "a conversion", [COMMAND_STRIP] = "strip"};
+static const char *const COMMANDS[] = {[COMMAND_CONVERT] = "a conversion",
+                                       [COMMAND_STRIP] = "strip",
+                                       [COMMAND_INFO] = "info",
+                                       [COMMAND_LOOKUP] = "lookup",
+                                       [COMMAND_VERIFY] = "verify"};
 
-enum { CONVERT = 1 << COMMAND_CONVERT, STRIP = 1 << COMMAND_STRIP, ANY = 0xFF };
+enum {
+    CONVERT = 1 << COMMAND_CONVERT,
+    STRIP = 1 << COMMAND_STRIP,
+    LOOKUP = 1 << COMMAND_LOOKUP,
+    VERIFY = 1 << COMMAND_VERIFY,
+    ANY = 0xFF
+};
 
 /* Options with no short form. */
 enum {
@@ -25,6 +32,12 @@ enum {
     NO_DWARF,
     SYMBOL_STORE,
     FORCE,
+    SPLIT,
+    ELF,
+    PERF_MAP,
+    LOAD_ADDRESS,
+    READ_ONLY,
+    RVA,
     JSON,
     VERSION
 };
@@ -34,9 +47,9 @@ static const struct {
     int has_value, key;
     unsigned commands;
 } OPTIONS[] = {
-    {"from", required_argument, 'f', CONVERT},
+    {"from", required_argument, 'f', CONVERT | VERIFY},
     {"output", required_argument, 'o', CONVERT | STRIP},
-    {"encoding", required_argument, ENCODING, CONVERT},
+    {"encoding", required_argument, ENCODING, ANY & ~STRIP},
     {"keep-overlay", no_argument, KEEP_OVERLAY, CONVERT},
     {"drop-signature", no_argument, DROP_SIGNATURE, CONVERT},
     {"include", required_argument, INCLUDE, CONVERT},
@@ -48,6 +61,12 @@ static const struct {
     {"no-dwarf", no_argument, NO_DWARF, CONVERT},
     {"symbol-store", required_argument, SYMBOL_STORE, CONVERT},
     {"force", no_argument, FORCE, CONVERT},
+    {"split", optional_argument, SPLIT, CONVERT},
+    {"elf", optional_argument, ELF, CONVERT},
+    {"perf-map", optional_argument, PERF_MAP, CONVERT},
+    {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP},
+    {"read-only", no_argument, READ_ONLY, CONVERT},
+    {"rva", no_argument, RVA, LOOKUP},
     {"jobs", required_argument, 'j', ANY},
     {"dry-run", no_argument, 'n', CONVERT | STRIP},
     {"json", no_argument, JSON, ANY},
@@ -79,18 +98,32 @@ bool append_word(struct words *words, m2d_list *list, const char *word)
     return true;
 }
 
-bool parse_number(const char *word, int radix, uint64_t *number)
+bool parse_number(struct text word, unsigned radix, uint64_t *number)
 {
-    char *end;
-    errno = 0;
-    *number = strtoull(word, &end, radix);
-    return isxdigit((unsigned char)*word) && !*end && !errno;
+    *number = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        char letter = lower_case(word.at[i]);
+        unsigned digit = is_digit(letter) ? (unsigned)(letter - '0')
+                         : letter >= 'a'  ? (unsigned)(letter - 'a' + 10)
+                                          : radix;
+        if (digit >= radix || __builtin_mul_overflow(*number, radix, number) ||
+            __builtin_add_overflow(*number, digit, number))
+            return false;
+    }
+    return word.size;
+}
+
+bool parse_address(struct text word, uint64_t *address)
+{
+    if (!text_take(&word, "0x") && !text_take(&word, "0X"))
+        text_take(&word, "$");
+    return parse_number(word, 16, address);
 }
 
 static bool parse_jobs(const char *value, unsigned *jobs)
 {
     uint64_t count;
-    bool is_number = parse_number(value, 10, &count);
+    bool is_number = parse_number(text_of(value), 10, &count);
     *jobs = (unsigned)MIN(count, UINT16_MAX);
     return (is_number && count) || usage_error("-j takes a number from 1 up, not \"%s\"", value);
 }
@@ -109,6 +142,10 @@ static bool *flag_of(struct arguments *arguments, int key)
         return &options->no_dwarf;
     case FORCE:
         return &options->force;
+    case READ_ONLY:
+        return &options->read_only;
+    case RVA:
+        return &arguments->takes_rvas;
     case 'n':
         return &options->dry_run;
     case JSON:
@@ -134,8 +171,17 @@ static bool apply(struct arguments *arguments, int key, const char *value)
         options->encoding = value;
         return true;
     case PDB:
-        options->pdb = (m2d_side_file){true, value};
+    case SPLIT:
+    case ELF:
+    case PERF_MAP:
+        *(key == PDB     ? &options->pdb
+          : key == SPLIT ? &options->split
+          : key == ELF   ? &options->elf
+                         : &options->perf_map) = (m2d_side_file){true, value};
         return true;
+    case LOAD_ADDRESS:
+        return (parse_address(text_of(value), &options->load_address) && options->load_address) ||
+               usage_error("--load-address takes an address in hexadecimal, not \"%s\"", value);
     case PDB_PATH:
         options->pdb_path = value;
         return true;
@@ -228,9 +274,12 @@ static bool check_arguments(const struct arguments *arguments, uint64_t given)
     if (!arguments->operands.count)
         return usage_error("no file was named");
     const m2d_options *options = &arguments->options;
-    if (is_batch(arguments) && (options->source || options->pdb.path || options->pdb_path))
+    if (is_batch(arguments) && (options->source || options->pdb.path || options->split.path ||
+                                options->elf.path || options->perf_map.path || options->pdb_path))
         return usage_error(
             "an option names the file of one image, and several images or a folder were given");
+    if (arguments->takes_rvas && options->load_address)
+        return usage_error("--rva and --load-address exclude each other");
     return check_options(options);
 }
 

@@ -37,6 +37,12 @@ bool is_terminal(FILE *stream)
     return console_of(stream);
 }
 
+size_t read_input(char *bytes, size_t size)
+{
+    int count = _read(_fileno(stdin), bytes, (unsigned)size);
+    return count > 0 ? (size_t)count : 0;
+}
+
 /* A console takes UTF-16, whatever its code page. Files and pipes get UTF-8. */
 void write_text(FILE *stream, const char *text, size_t size)
 {

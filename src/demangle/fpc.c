@@ -24,7 +24,8 @@ static bool take_nocase(struct text *text, const char *prefix)
 
 static bool split(struct text mangled, struct parts *parts)
 {
-    *parts = (struct parts){.is_wrapper = take_nocase(&mangled, "wrpr_$")};
+    *parts = (struct parts){.name = mangled};
+    parts->is_wrapper = take_nocase(&mangled, "wrpr_$");
     if (!take_nocase(&mangled, "u_$"))
         take_nocase(&mangled, "tc_$");
     parts->whole = mangled;

@@ -5,7 +5,7 @@
 /* With its own NUL this has the 32 bytes of the signature. */
 #define MSF_SIGNATURE "Microsoft C/C++ MSF 7.00\r\n\032DS\0\0"
 
-/* The named stream by which a PDB is known to be map2dwarf's. */
+/* The named stream by which a PDB is known to be map2dwarf's. It holds the image's base. */
 #define PDB_OWN_STREAM "/map2dwarf"
 #define PDB_NAMES_STREAM "/names"
 

@@ -1,5 +1,6 @@
 /* The main job: check the image, read its source, write the result, put it in place. */
 #include "base/parallel.h"
+#include "base/path.h"
 #include "job/conversion.h"
 
 static bool check_image(struct conversion *conversion)
@@ -19,7 +20,9 @@ static bool check_image(struct conversion *conversion)
                           space->report) ||
         !pe_check_unpacked(image, space->report))
         return false;
-    if (pe_has_dwarf(image) && !options->no_dwarf)
+    if (!options->no_dwarf &&
+        (pe_has_dwarf(image) ||
+         (space->job->sides[SIDE_SPLIT] && section_named(&image->layout, DEBUG_LINK_SECTION))))
         return FAIL(space->report, image->file.path,
                     "the image already has DWARF from another tool\n"
                     "Profile it as it is, or add only a PDB with --pdb --no-dwarf.");
@@ -36,9 +39,10 @@ static bool read_or_hash(void *context, size_t task, m2d_report *report)
         return !space->job->has_image || pe_original_hash(&conversion->original, 1, report);
     bool succeeded = sources_read(&conversion->sources, space->options->encoding, space->threads,
                                   &conversion->model, report);
-    space->job->outcome.source =
-        succeeded ? conversion->sources.chosen : conversion->sources.items[0].file.path;
-    return succeeded;
+    space->job->source_read = string_printf(
+        "%s", succeeded ? conversion->sources.chosen : conversion->sources.items[0].file.path);
+    space->job->outcome.source = space->job->source_read;
+    return succeeded && space->job->source_read;
 }
 
 static bool shape_model(struct conversion *conversion, struct settings *settings)
@@ -87,18 +91,29 @@ static bool convert(struct conversion *conversion, struct settings *settings)
 /* An image that a folder merely holds, such as another maker's DLL, is no error. */
 static bool has_nothing_to_read(struct conversion *conversion, bool is_open)
 {
-    struct job *job = conversion->space.job;
-    struct sources embedded = {0};
-    if (is_open)
-        sources_add_embedded(&embedded, &conversion->space.current, NULL);
-    return job->is_from_folder && !job_has_source_file(job) && !embedded.count &&
-           (is_open || report_error(&job->outcome.report));
+    struct workspace *space = &conversion->space;
+    const struct pe_image *image = &space->current;
+    if (!space->job->is_from_folder || job_has_source_file(space->job))
+        return false;
+    if (!is_open)
+        return report_error(space->report);
+    struct sources inside = {0};
+    struct debug_link link;
+    const struct view *linked = NULL;
+    sources_add_embedded(&inside, image, NULL);
+    /* DWARF is a source only for other kinds of output, and our own only for side files. */
+    bool takes_dwarf =
+        space->options->read_only || (space->options->no_dwarf && !has_own_dwarf(image));
+    if (takes_dwarf && pe_read_debug_link(image, &link) &&
+        !workspace_read_beside(space, source_path_name(text_of(link.name)), &linked))
+        return false;
+    return !linked && inside.count == (pe_has_dwarf(image) && !takes_dwarf);
 }
 
 bool convert_image(struct job *job, struct settings *settings)
 {
     struct conversion conversion = {0};
-    bool succeeded = workspace_open(&conversion.space, job, settings);
+    bool succeeded = workspace_open(&conversion.space, job, settings, &job->outcome.report);
     if (has_nothing_to_read(&conversion, succeeded)) {
         m2d_report_free(&job->outcome.report);
         NOTE(&job->outcome.report, M2D_DETAIL, job->image, "skipped: it has no debug source");

@@ -6,13 +6,14 @@
 #include "model/filter.h"
 
 enum beside { BESIDE_MAP, BESIDE_JCL, BESIDE_COUNT };
-enum side { SIDE_PDB, SIDE_COUNT };
+enum side { SIDE_PDB, SIDE_SPLIT, SIDE_ELF, SIDE_PERF_MAP, SIDE_COUNT };
 
 struct job {
     char *image;
     char *output;               /* NULL to replace the image */
     char *named_source;         /* the one that the user named, if any */
     char *beside[BESIDE_COUNT]; /* otherwise, those that lie beside the image */
+    char *source_read;          /* for the outcome */
     char *sides[SIDE_COUNT];    /* the side files to write */
     bool has_image;             /* if not, `image` is the source, which is read alone */
     bool is_from_folder;        /* so it is skipped if there is nothing to do */

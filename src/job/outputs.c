@@ -6,7 +6,9 @@
 #include "job/conversion.h"
 #include "write/coff_symbols.h"
 #include "write/dwarf/dwarf.h"
+#include "write/elf.h"
 #include "write/pdb/pdb.h"
+#include "write/perf_map.h"
 
 struct outputs {
     struct conversion *conversion;
@@ -21,7 +23,8 @@ static bool derive_id(struct conversion *conversion)
     const char *pdb = conversion->space.job->sides[SIDE_PDB];
     const char *stored = options->pdb_path ? options->pdb_path : pdb ? path_name(pdb) : "";
     /* What shows in the PDB, beside the model and the image. */
-    const uint32_t form[] = {options->no_dwarf, options->pdb_block_size};
+    const uint32_t form[] = {options->no_dwarf, conversion->space.job->sides[SIDE_SPLIT] != NULL,
+                             options->pdb_block_size};
     *id = (struct build_id){.guid = conversion->original.digest, .age = 1};
     snprintf(id->pdb_path, sizeof id->pdb_path, "%s", stored);
     digest_extend(&id->guid, M2D_VERSION, sizeof M2D_VERSION);
@@ -48,22 +51,56 @@ static bool choose_id(struct conversion *conversion)
     return conversion->has_foreign_id || derive_id(conversion);
 }
 
+static struct pe_additions dwarf_additions(struct outputs *outputs)
+{
+    const struct model *model = &outputs->conversion->model;
+    struct pe_additions additions = {.least_size = dwarf_least_size(model),
+                                     .symbols = coff_symbols(model)};
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        additions.parts[additions.part_count++] =
+            (struct pe_part){DWARF_SECTIONS[i].name, DWARF_SECTIONS[i].write, &outputs->dwarf};
+    return additions;
+}
+
+static bool write_debug_file(struct outputs *outputs, struct debug_link *link, m2d_report *report)
+{
+    struct conversion *conversion = outputs->conversion;
+    struct staged *staged = conversion->sides[SIDE_SPLIT];
+    struct build_id id = {.guid = conversion->id.guid, .age = conversion->id.age};
+    struct pe_additions additions = dwarf_additions(outputs);
+    additions.id = &id;
+    snprintf(link->name, sizeof link->name, "%s", path_name(staged->path));
+    if (!conversion->space.job->has_image)
+        return FAIL(report, conversion->space.job->image,
+                    "--split needs the image, and none lies beside it\nName the image, and pass "
+                    "this file with --from.");
+    if (!pe_write_debug_file(&conversion->original.image, &additions, staged, report))
+        return false;
+    struct view written = staged_view(staged);
+    return !staged->file || !conversion->space.image_output ||
+           debug_link_crc(&written, conversion->space.threads, &link->crc, report);
+}
+
 static bool write_image(struct outputs *outputs, m2d_report *report)
 {
     struct conversion *conversion = outputs->conversion;
     struct workspace *space = &conversion->space;
     const struct pe_image *image = &conversion->original.image;
     struct pe_additions additions = {0};
+    struct debug_link link = {0};
+    if (conversion->sides[SIDE_SPLIT]) {
+        if (!write_debug_file(outputs, &link, report))
+            return false;
+        additions.parts[additions.part_count++] =
+            (struct pe_part){DEBUG_LINK_SECTION, pe_put_debug_link, &link};
+    } else if (!space->options->no_dwarf && space->image_output) {
+        additions = dwarf_additions(outputs);
+    }
+    if (!space->image_output)
+        return true;
     /* The JCL reads TD32 only while that is the sole entry of the debug directory. */
     if (outputs->pdb || !(pe_has_td32(image) || pe_debug_data(image, DEBUG_TYPE_CODEVIEW).size))
         additions.id = &conversion->id;
-    if (!space->options->no_dwarf) {
-        additions.least_size = dwarf_least_size(&conversion->model);
-        additions.symbols = coff_symbols(&conversion->model);
-        for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-            additions.parts[additions.part_count++] =
-                (struct pe_part){DWARF_SECTIONS[i].name, DWARF_SECTIONS[i].write, &outputs->dwarf};
-    }
     bool succeeded = pe_edit(&conversion->original, &additions, space->image_output, space->threads,
                              &conversion->result, report);
     space->job->outcome.bytes_added =
@@ -76,7 +113,7 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
     struct outputs *outputs = context;
     struct workspace *space = &outputs->conversion->space;
     if (task == 0)
-        return !space->image_output || write_image(outputs, report);
+        return write_image(outputs, report);
     return !outputs->pdb || pdb_write_symbols(outputs->pdb, space->threads, report);
 }
 
@@ -97,6 +134,29 @@ static bool finish_pdb(struct outputs *outputs)
                       cursor_over(table, size), report);
 }
 
+/* These give addresses as they are at run time. */
+static bool write_for_linux(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    struct staged *elf = conversion->sides[SIDE_ELF], *perf_map = conversion->sides[SIDE_PERF_MAP];
+    struct model loaded = conversion->model;
+    if (space->options->load_address)
+        loaded.layout.base = space->options->load_address;
+    if ((elf || perf_map) && !loaded.layout.base)
+        return FAIL(space->report, space->job->image,
+                    "it does not record the image's base\nPass --load-address, or put the image "
+                    "beside it.");
+    if (elf && !elf_write(&loaded, conversion->id.guid,
+                          space->job->has_image ? &conversion->original.image : NULL,
+                          &conversion->result.image.layout, elf, space->report))
+        return false;
+    if (!perf_map)
+        return true;
+    struct stream stream;
+    perf_map_write(&loaded, stream_open(&stream, perf_map, 0, space->report));
+    return buffer_close(&stream.buffer);
+}
+
 static bool write_all(struct outputs *outputs)
 {
     struct conversion *conversion = outputs->conversion;
@@ -111,7 +171,7 @@ static bool write_all(struct outputs *outputs)
         return false;
     conversion->result.image = space->current;
     return parallel_run(2, outputs->pdb ? space->threads : 1, write_bulk, outputs, space->report) &&
-           (!outputs->pdb || finish_pdb(outputs)) &&
+           (!outputs->pdb || finish_pdb(outputs)) && write_for_linux(conversion) &&
            (!options->symbol_store || file_in_symbol_store(conversion));
 }
 

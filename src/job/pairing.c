@@ -11,6 +11,8 @@ bool is_image_file(const char *path, bool *is_readable)
     m2d_report ignored = {0};
     bool is_open = view_open(&file, path, NULL, &ignored),
          is_image = is_open && pe_recognise(&file);
+    struct pe_image image;
+    is_image = is_image && !(pe_open(&image, &file, &ignored) && pe_is_debug_file(&image));
     view_close(&file);
     m2d_report_free(&ignored);
     if (is_readable)

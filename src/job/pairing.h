@@ -14,7 +14,7 @@ bool has_source_beside(struct folder *folder, const char *image);
 /* Sets the path of the image that has the source's name, if there is one. Two are an error. */
 bool find_image(struct folder *folder, const char *source, char **found, m2d_report *report);
 
-/* By content. Sets *is_readable, if given. */
+/* By content: a debug file is none, and a damaged image is one. Sets *is_readable, if given. */
 bool is_image_file(const char *path, bool *is_readable);
 
 #endif

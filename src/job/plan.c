@@ -59,8 +59,8 @@ static bool identify(struct planner *planner, struct job *job)
     struct view file;
     if (!view_open(&file, job->image, NULL, report))
         return false;
-    bool is_image =
-        pe_recognise(&file) || planner->action == ACTION_STRIP || planner->options->source;
+    bool is_image = is_image_file(job->image, NULL) || planner->action == ACTION_STRIP ||
+                    planner->options->source;
     bool is_source = !is_image && source_recognise(&file) != SOURCE_UNKNOWN;
     view_close(&file);
     if (!is_source)
@@ -157,6 +157,7 @@ void job_free(struct job *job)
     free(job->image);
     free(job->output);
     free(job->named_source);
+    free(job->source_read);
     for (size_t i = 0; i < BESIDE_COUNT; i++)
         free(job->beside[i]);
     for (size_t i = 0; i < SIDE_COUNT; i++)

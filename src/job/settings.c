@@ -46,6 +46,13 @@ static bool check_options(const m2d_options *options, m2d_report *report)
         return FAIL(report, NULL,
                     "with %s there is nothing to write\nAsk for a side file too, such as --pdb.",
                     options->no_dwarf ? "--no-dwarf" : "--read-only");
+    if (options->no_dwarf && side_option(options, SIDE_SPLIT).wanted)
+        return FAIL(report, NULL,
+                    "--split writes DWARF, and --no-dwarf says not to\nLeave one of them out.");
+    if (OS_IS_WINDOWS && side_option(options, SIDE_ELF).wanted)
+        return FAIL(report, NULL,
+                    "the Windows build has no --elf\nUse the Linux build, where the tools that "
+                    "read it run.");
     uint32_t block = options->pdb_block_size;
     if (block &&
         (!is_power_of_two(block) || block < MSF_SMALLEST_BLOCK || block > MSF_LARGEST_BLOCK))

@@ -3,16 +3,44 @@
 #include "base/path.h"
 #include "job/conversion.h"
 #include "read/pdb/msf.h"
+#include "write/elf.h"
+#include "write/perf_map.h"
 
 static bool is_our_pdb(const struct view *file, struct digest *id)
 {
     struct msf_file msf;
     m2d_report ignored = {0};
-    bool is_ours = msf_file_open(&msf, file, &ignored) && msf.is_ours;
+    bool is_ours = msf_file_open(&msf, file, &ignored) && msf.own_stream != NO_STREAM;
     *id = msf.guid;
     msf_file_close(&msf);
     m2d_report_free(&ignored);
     return is_ours;
+}
+
+static bool is_our_debug_file(const struct view *file, struct digest *id)
+{
+    struct pe_image image;
+    struct build_id its;
+    m2d_report ignored = {0};
+    bool is_ours =
+        pe_open(&image, file, &ignored) && section_named(&image.layout, OWN_DEBUG_FILE_SECTION);
+    if (is_ours && pe_read_build_id(&image, &its))
+        *id = its.guid;
+    m2d_report_free(&ignored);
+    return is_ours;
+}
+
+static bool is_our_elf_file(const struct view *file, struct digest *id)
+{
+    (void)id;
+    struct view mark = view_slice(file, ELF_OWN_MARK_AT, UINT64_MAX);
+    return view_starts(file, "\177ELF") && view_starts(&mark, ELF_OWN_MARK);
+}
+
+static bool is_our_perf_map(const struct view *file, struct digest *id)
+{
+    (void)id;
+    return perf_map_is_ours(file);
 }
 
 static const struct {
@@ -21,11 +49,17 @@ static const struct {
                     struct digest *id); /* sets the id, if the file has one */
 } SIDES[SIDE_COUNT] = {
     [SIDE_PDB] = {".pdb", is_our_pdb},
+    [SIDE_SPLIT] = {".debug", is_our_debug_file},
+    [SIDE_ELF] = {".elf", is_our_elf_file},
+    [SIDE_PERF_MAP] = {".perf-map", is_our_perf_map},
 };
 
 m2d_side_file side_option(const m2d_options *options, enum side side)
 {
-    const m2d_side_file all[SIDE_COUNT] = {[SIDE_PDB] = options->pdb};
+    const m2d_side_file all[SIDE_COUNT] = {[SIDE_PDB] = options->pdb,
+                                           [SIDE_SPLIT] = options->split,
+                                           [SIDE_ELF] = options->elf,
+                                           [SIDE_PERF_MAP] = options->perf_map};
     return (m2d_side_file){all[side].wanted || all[side].path ||
                                (side == SIDE_PDB && (options->symbol_store || options->pdb_path)),
                            all[side].path};

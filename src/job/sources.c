@@ -3,24 +3,68 @@
 #include "base/folder.h"
 #include "base/path.h"
 
-static void add(struct sources *sources, struct source source)
+static int order_of(const struct source *source)
+{
+    return source->is_own ? RANK_DIGEST_OF_MAP + 1 : (int)source_rank(source->format);
+}
+
+void sources_add(struct sources *sources, struct source source)
 {
     size_t place = sources->count++;
-    for (; place && source_rank(sources->items[place - 1].format) > source_rank(source.format);
-         place--)
+    for (; place && order_of(&sources->items[place - 1]) > order_of(&source); place--)
         sources->items[place] = sources->items[place - 1];
     sources->items[place] = source;
+}
+
+/* A conversion adds a symbol table only along with those. */
+bool has_own_dwarf(const struct pe_image *image)
+{
+    return pe_is_converted(image) &&
+           strcmp(image->layout.items[image->layout.count - 1].name, ".symtab") == 0;
+}
+
+bool sources_add_linked(struct sources *sources, struct workspace *space,
+                        const struct pe_image *image, const struct debug_link *link,
+                        bool is_required)
+{
+    const struct view *file;
+    uint32_t crc;
+    if (!workspace_read_beside(space, source_path_name(text_of(link->name)), &file))
+        return false;
+    if (!file)
+        return !is_required ||
+               FAIL(space->report, image->file.path,
+                    "its debuglink names %s, which is missing from its folder\n"
+                    "Put that file beside the image, or build and convert the program again.",
+                    link->name);
+    struct source source = {
+        .file = *file, .format = SOURCE_DWARF, .image = image, .is_own = has_own_dwarf(image)};
+    if (!debug_link_crc(file, space->threads, &crc, space->report))
+        return false;
+    if (crc != link->crc)
+        return source_mismatch(&source, space->report,
+                               "its CRC is %08" PRIx32
+                               ", and the image's debuglink asks for %08" PRIx32,
+                               crc, link->crc);
+    sources_add(sources, source);
+    return true;
 }
 
 void sources_add_embedded(struct sources *sources, const struct pe_image *holder,
                           const struct pe_image *image)
 {
-    const struct section *jcl = section_named(&holder->layout, "JCLDEBUG");
+    const struct section *jcl = section_named(&holder->layout, JCL_SECTION);
+    if (pe_has_dwarf(holder))
+        sources_add(sources, (struct source){.file = holder->file,
+                                             .format = SOURCE_DWARF,
+                                             .image = image,
+                                             .is_own = has_own_dwarf(holder),
+                                             .is_embedded = true});
     if (jcl)
-        add(sources, (struct source){.file = pe_section_view(holder, jcl),
-                                     .format = SOURCE_JCL,
-                                     .image = image,
-                                     .is_embedded = true});
+        sources_add(sources, (struct source){.file = pe_section_view(holder, jcl),
+                                             .format = SOURCE_JCL,
+                                             .image = image,
+                                             .is_embedded = true});
 }
 
 static bool have_same_code(const struct pe_image *a, const struct pe_image *b, bool *is_same,
@@ -38,12 +82,15 @@ static bool have_same_code(const struct pe_image *a, const struct pe_image *b, b
         if (!digest_view(&views[0], 1, &digests[0], NULL, report) ||
             !digest_view(&views[1], 1, &digests[1], NULL, report))
             return false;
-        *is_same = theirs && theirs->rva == ours->rva && digest_equal(digests[0], digests[1]);
+        *is_same = theirs && theirs->rva == ours->rva &&
+                   (pe_is_debug_file(b) ? theirs->size == ours->size
+                                        : digest_equal(digests[0], digests[1]));
     }
     return true;
 }
 
-/* Another image can lend its debug information if its code is the same, byte for byte. */
+/* Another image can lend its debug information if its code is the same, byte for byte. Of a
+ * debug file, only the sizes can be compared. */
 static bool add_from_image(struct sources *sources, const struct view *file,
                            const struct pe_image *image, m2d_report *report)
 {
@@ -66,8 +113,8 @@ static bool add_file(struct sources *sources, struct workspace *space, const cha
     if (file && path == space->job->named_source && pe_recognise(file))
         return add_from_image(sources, file, image, space->report);
     if (file)
-        add(sources,
-            (struct source){.file = *file, .format = source_recognise(file), .image = image});
+        sources_add(sources, (struct source){
+                                 .file = *file, .format = source_recognise(file), .image = image});
     return file;
 }
 
@@ -82,6 +129,12 @@ bool sources_gather(struct sources *sources, struct workspace *space, const stru
             return false;
     if (image && (!job->named_source || names_itself))
         sources_add_embedded(sources, image, image);
+    struct debug_link link;
+    bool follows_link = image && (!job->named_source || names_itself) && !pe_has_dwarf(image) &&
+                        pe_read_debug_link(image, &link);
+    if (follows_link && !(sources->count && has_own_dwarf(image)) &&
+        !sources_add_linked(sources, space, image, &link, !sources->count))
+        return false;
     if (!sources->count && job->named_source)
         return FAIL(space->report, job->named_source,
                     "this image holds no debug information to read, and is not a map\n"
@@ -111,23 +164,34 @@ static void describe(const struct source *source, const struct model *model, m2d
          model->dropped.lines);
 }
 
+/* One full source is read, and one list of all routines, which fills its gaps. */
+static bool is_wanted(const struct sources *sources, const struct source *source)
+{
+    return !sources->chosen ||
+           (!source->is_own && !sources->has_list && source_rank(source->format) != RANK_FULL);
+}
+
 /* False only when memory runs out. Other faults go to their own report. */
 static bool read_one(struct sources *sources, const struct source *source, struct model *model,
                      bool *is_empty, m2d_report *faults, m2d_report *report)
 {
     struct model read = {0};
-    if (sources->chosen)
+    if (!is_wanted(sources, source))
         return true;
-    bool succeeded = source_read(source, &read, faults);
+    bool is_read = source_read(source, &read, faults), has_memory = is_read || report_error(faults);
     *is_empty = read.is_empty_source;
-    if (!succeeded) {
-        model_free(&read);
-        return report_error(faults);
+    if (is_read) {
+        describe(source, &read, report);
+        sources->has_list = source_rank(source->format) != RANK_FULL;
+        if (!sources->chosen) {
+            sources->chosen = source->file.path;
+            *model = read;
+            return true;
+        }
+        has_memory = model_merge(model, &read);
     }
-    describe(source, &read, report);
-    sources->chosen = source->file.path;
-    *model = read;
-    return true;
+    model_free(&read);
+    return has_memory;
 }
 
 bool sources_read(struct sources *sources, const char *encoding, unsigned threads,
@@ -136,7 +200,7 @@ bool sources_read(struct sources *sources, const char *encoding, unsigned thread
     m2d_report faults[MAX_SOURCES] = {{0}};
     bool is_empty[MAX_SOURCES] = {0}, succeeded = true;
     for (size_t i = 0; i < sources->count && succeeded; i++) {
-        sources->items[i].encoding = encoding;
+        sources->items[i].encoding = sources->items[i].is_own ? NULL : encoding;
         sources->items[i].threads = threads;
         succeeded = read_one(sources, &sources->items[i], model, &is_empty[i], &faults[i], report);
     }

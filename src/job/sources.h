@@ -3,6 +3,7 @@
 #define JOB_SOURCES_H
 
 #include "job/workspace.h"
+#include "pe/debug_link.h"
 #include "read/source.h"
 
 enum { MAX_SOURCES = 6 };
@@ -12,9 +13,19 @@ struct sources {
     struct source items[MAX_SOURCES];
     size_t count;
     const char *chosen; /* the path of the one that was read first */
+    bool has_list;      /* a map, or what the JCL made of one, has been read */
 };
 
-/* Adds those that an image holds within itself, for `image` or, if that is NULL, for themselves. */
+/* Whether the image's DWARF or debuglink is one that map2dwarf wrote. */
+bool has_own_dwarf(const struct pe_image *image);
+
+void sources_add(struct sources *sources, struct source source);
+/* Adds the debug file that a link names, if its CRC is right. One that is missing need not be an
+ * error. */
+bool sources_add_linked(struct sources *sources, struct workspace *space,
+                        const struct pe_image *image, const struct debug_link *link,
+                        bool is_required);
+/* Adds those that `holder` has within itself, as sources for `image`. */
 void sources_add_embedded(struct sources *sources, const struct pe_image *holder,
                           const struct pe_image *image);
 

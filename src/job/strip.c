@@ -37,7 +37,7 @@ static bool strip(struct workspace *space)
 bool strip_image(struct job *job, struct settings *settings)
 {
     struct workspace space;
-    bool succeeded = workspace_open(&space, job, settings) && strip(&space);
+    bool succeeded = workspace_open(&space, job, settings, &job->outcome.report) && strip(&space);
     workspace_close(&space);
     return succeeded;
 }

@@ -25,22 +25,17 @@ static bool copy_to(struct conversion *conversion, const char *path, const struc
     return staged && staged_copy(staged, content, conversion->space.report);
 }
 
-/* The key is the GUID, whose first three numbers are little-endian, and the age. */
 static bool file_pdb(struct conversion *conversion)
 {
-    const uint8_t *guid = conversion->id.guid.bytes;
+    char key[BUILD_ID_TEXT_SIZE];
+    build_id_text(conversion->id.guid, conversion->id.age, key);
     struct text bound = source_path_name(text_of(conversion->id.pdb_path));
-    char *key =
-        string_printf("%08" PRIX32 "%04X%04X%016" PRIX64 "%" PRIX32, load32(guid), load16(guid + 4),
-                      load16(guid + 6), __builtin_bswap64(load64(guid + 8)), conversion->id.age);
     struct staged *pdb = conversion->sides[SIDE_PDB];
     char *path =
-        key ? entry_path(conversion, is_plain_name(bound) ? bound.at : path_name(pdb->path), key)
-            : NULL;
+        entry_path(conversion, is_plain_name(bound) ? bound.at : path_name(pdb->path), key);
     struct view content = staged_view(pdb);
     bool succeeded =
         path && check_pdb_replaceable(conversion, path) && copy_to(conversion, path, &content);
-    free(key);
     free(path);
     return succeeded;
 }

@@ -12,12 +12,33 @@ const struct view *workspace_read(struct workspace *space, const char *path)
     return &space->inputs[index];
 }
 
-bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings)
+bool workspace_read_beside(struct workspace *space, struct text name, const struct view **file)
 {
-    *space = (struct workspace){.job = job,
-                                .options = settings->options,
-                                .report = &job->outcome.report,
-                                .threads = settings->threads};
+    struct folder folder = {0};
+    struct os_status status;
+    struct text prefix = path_folder(space->job->image);
+    char *path = string_printf("%.*s%.*s", (int)prefix.size, prefix.at, (int)name.size, name.at);
+    bool succeeded = path;
+    if (path && (os_stat(path, &status) || status.kind != OS_FILE)) {
+        free(path);
+        path = NULL;
+        succeeded =
+            folder_list(&folder, prefix) && folder_find(&folder, name, "", &path, space->report);
+    }
+    struct text kept = text_of(path ? path : "");
+    *file = succeeded && path && pool_keep(&space->paths, &kept) ? workspace_read(space, kept.at)
+                                                                 : NULL;
+    succeeded = succeeded && (*file || !path);
+    folder_free(&folder);
+    free(path);
+    return succeeded;
+}
+
+bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings,
+                    m2d_report *report)
+{
+    *space = (struct workspace){
+        .job = job, .options = settings->options, .report = report, .threads = settings->threads};
     if (!job->has_image)
         return true;
     const struct view *file = workspace_read(space, job->image);
@@ -33,6 +54,7 @@ static void close_inputs(struct workspace *space)
 void workspace_close(struct workspace *space)
 {
     close_inputs(space);
+    pool_free(&space->paths);
     for (size_t i = 0; i < space->output_count; i++)
         staged_discard(&space->outputs[i]);
 }
@@ -127,5 +149,8 @@ bool workspace_publish(struct workspace *space)
     if (space->image_output)
         space->job->outcome.output = job_result_path(space->job);
     space->job->outcome.pdb = space->job->sides[SIDE_PDB];
+    space->job->outcome.split = space->job->sides[SIDE_SPLIT];
+    space->job->outcome.elf = space->job->sides[SIDE_ELF];
+    space->job->outcome.perf_map = space->job->sides[SIDE_PERF_MAP];
     return staged_publish(space->outputs, space->output_count, space->report);
 }

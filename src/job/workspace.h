@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "pe/image.h"
 
-enum { MAX_INPUTS = 8, MAX_OUTPUTS = 8 };
+enum { MAX_INPUTS = 12, MAX_OUTPUTS = 8 };
 
 struct workspace {
     struct job *job;
@@ -16,6 +16,7 @@ struct workspace {
     struct pe_image current; /* the image as it is now */
     size_t input_count, output_count;
     struct view inputs[MAX_INPUTS]; /* the first is the image */
+    struct pool paths;
     struct os_status input_status[MAX_INPUTS];
     struct staged outputs[MAX_OUTPUTS];
     struct staged *image_output; /* the first of them, if there is one */
@@ -23,8 +24,13 @@ struct workspace {
 };
 
 /* Opens the image. workspace_close must follow, and discards what was not published. */
-bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings);
+bool workspace_open(struct workspace *space, struct job *job, const struct settings *settings,
+                    m2d_report *report);
 void workspace_close(struct workspace *space);
+
+/* Opens the file of that name, in any letter case, in the folder of the image. NULL if there is
+ * none. */
+bool workspace_read_beside(struct workspace *space, struct text name, const struct view **file);
 
 /* These return NULL on failure. No output may be an input, but for the image that replaces itself.
  */

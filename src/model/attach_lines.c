@@ -35,6 +35,12 @@ static bool keep_runs(struct model *model, struct strays *strays)
     size_t count = model->lines.count, kept = 0, near = 0;
     for (size_t next = 0; next < count;) {
         struct routine *routine = routine_near(model, &near, lines[next].rva);
+        /* A row that ends lines must not end those of the next routine, on which it often falls.
+         * Compacting has not yet reached the row before it, or has left it as it was. */
+        if (routine && !lines[next].number && !(next && holds(routine, lines[next - 1].rva))) {
+            next++;
+            continue;
+        }
         if (!routine || routine->line_count) {
             if (!ARRAY_PUSH(*strays, lines[next]))
                 return false;
@@ -97,6 +103,8 @@ static struct routine *add_unnamed(struct model *model, size_t named, const stru
         string_printf("%s.unnamed_%" PRIX32, model->units.items[range->unit].name.at, start);
     bool is_added = name && model_add_routine(model, start, end - start, text_of(name));
     free(name);
+    if (is_added)
+        model->routines.items[model->routines.count - 1].is_unnamed = true;
     return is_added ? &model->routines.items[model->routines.count - 1] : NULL;
 }
 

@@ -11,6 +11,10 @@ bool model_settle_ranges(struct model *model)
     size_t kept = 0;
     FOR_EACH (const struct range, range, model->ranges) {
         struct range *last = kept ? &model->ranges.items[kept - 1] : NULL;
+        if (last && last->unit == range->unit && range->start < last->end) {
+            last->end = MAX(last->end, range->end);
+            continue;
+        }
         if (last && last->start == range->start) {
             if (range->end > last->end)
                 *last = *range;

@@ -43,6 +43,7 @@ struct routine {
     uint32_t start, size;
     struct text name;
     uint32_t first_line, line_count;
+    bool is_unnamed; /* it has only lines, and a name that was made up */
 };
 
 /* Number 0 says that the code from here on has no line. */
@@ -80,6 +81,8 @@ struct model {
     struct file_checksum *checksums; /* for each file, or NULL */
     struct dropped dropped;
     const char *line_advice; /* how to get line numbers from this kind of source */
+    bool is_own_work;        /* it was read from what map2dwarf wrote */
+    bool has_declared_names; /* they are as the programmer wrote them, and win in a merge */
     bool is_empty_source;    /* why reading failed: the source is sound, but holds nothing of use */
 };
 
@@ -142,6 +145,14 @@ bool model_finish(struct model *model);
 bool model_link(struct model *model);
 /* Drops {Unit} marks, and the units of generic arguments. */
 bool model_shorten_names(struct model *model);
+/* The same for one name, which ends in a NUL. */
+void put_short_name(const struct model *model, struct text name, struct buffer *out);
+
+/* Both take the other's names, so it can only be freed afterwards. */
+/* Adds all of one unfinished model to another. */
+bool model_append(struct model *model, struct model *other);
+/* Fills the gaps of one finished model from another. */
+bool model_merge(struct model *model, struct model *other);
 
 /* Asking. Each returns NULL where there is nothing. */
 

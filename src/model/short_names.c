@@ -22,8 +22,9 @@ static size_t unit_prefix_size(const struct model *model, struct text argument)
     return prefix;
 }
 
-static void put_short(const struct model *model, const char *at, struct buffer *out)
+void put_short_name(const struct model *model, struct text name, struct buffer *out)
 {
+    const char *at = name.at;
     enum { LONGEST_UNIT_NAME = 256 };
     for (unsigned depth = 0; *at;) {
         size_t plain = strcspn(at, "{<>,");
@@ -49,7 +50,7 @@ static bool shorten(struct model *model, struct text *name, struct buffer *scrat
     if (!text_find(*name, "<") && !text_find(*name, "{"))
         return true;
     scratch->count = 0;
-    put_short(model, name->at, scratch);
+    put_short_name(model, *name, scratch);
     struct text shorter = buffer_text(scratch);
     if (scratch->has_failed || !pool_keep(&model->pool, &shorter))
         return false;

@@ -64,6 +64,8 @@ os_error os_create(const char *target, const char *like, struct os_file **file);
 /* A hint that at least this many bytes will be written. */
 void os_reserve(struct os_file *file, uint64_t size);
 os_error os_sync(struct os_file *file);
+/* For libelf, so not on Windows. */
+int os_descriptor(const struct os_file *file);
 /* Puts the file at `target` in one step, replacing what is there. Only os_close may follow. */
 os_error os_publish(struct os_file *file, const char *target);
 

@@ -214,6 +214,11 @@ os_error os_sync(struct os_file *file)
     return checked(fsync(file->descriptor));
 }
 
+int os_descriptor(const struct os_file *file)
+{
+    return file->descriptor;
+}
+
 os_error os_publish(struct os_file *file, const char *target)
 {
     os_error error = file->temporary ? 0 : take_name(file, target);

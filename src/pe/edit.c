@@ -183,8 +183,7 @@ static bool prepare(struct edit *edit, m2d_report *report)
     const struct pe_image *old = edit->old;
     const struct pe_additions *additions = edit->additions;
     uint64_t signature_at = edit->original->signature_at;
-    uint64_t least = additions->least_size + SYMBOL_SIZE * additions->symbols.count +
-                     additions->symbols.strings_size;
+    uint64_t least = pe_least_size(additions);
     if (!check_size(edit, old->image_size + least, signature_at + least, report) ||
         !pe_headers_grow(&edit->headers, old, additions->part_count + PE_OWN_SECTIONS, report))
         return false;

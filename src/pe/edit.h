@@ -30,6 +30,12 @@ struct pe_additions {
     const struct build_id *id; /* if set, it replaces any CodeView record */
 };
 
+static inline uint64_t pe_least_size(const struct pe_additions *additions)
+{
+    return additions->least_size + SYMBOL_SIZE * additions->symbols.count +
+           additions->symbols.strings_size;
+}
+
 /* The headers of an edited image. Free `bytes` after the last use of `image`. */
 struct pe_result {
     uint8_t *bytes;

@@ -1,5 +1,7 @@
 #include "pe/image.h"
 
+#include <stdio.h>
+
 #define DAMAGED(report, image, cause, ...)                                                         \
     FAIL(report, (image)->file.path, "the image is damaged: " cause "\nBuild or copy it again.",   \
          __VA_ARGS__)
@@ -229,6 +231,32 @@ bool pe_has_dwarf(const struct pe_image *image)
 {
     return section_named(&image->layout, ".debug_info") ||
            section_named(&image->layout, ".zdebug_info");
+}
+
+bool pe_is_debug_file(const struct pe_image *image)
+{
+    for (size_t i = 0; i < image->layout.count; i++)
+        if (section_is_code(&image->layout.items[i]) && image->layout.items[i].raw_size)
+            return false;
+    return pe_has_dwarf(image);
+}
+
+struct digest guid_as_printed(struct digest guid)
+{
+    const uint8_t *at = guid.bytes;
+    struct digest printed = guid;
+    store(store(store(printed.bytes, __builtin_bswap32(load32(at)), 4),
+                __builtin_bswap16(load16(at + 4)), 2),
+          __builtin_bswap16(load16(at + 6)), 2);
+    return printed;
+}
+
+void build_id_text(struct digest guid, uint32_t age, char text[BUILD_ID_TEXT_SIZE])
+{
+    struct digest printed = guid_as_printed(guid);
+    for (size_t i = 0; i < DIGEST_SIZE; i++)
+        snprintf(text + 2 * i, 3, "%02X", printed.bytes[i]);
+    snprintf(text + 2 * DIGEST_SIZE, BUILD_ID_TEXT_SIZE - 2 * DIGEST_SIZE, "%" PRIX32, age);
 }
 
 bool pe_read_build_id(const struct pe_image *image, struct build_id *id)

@@ -34,6 +34,12 @@ struct build_id {
     char pdb_path[MAX_PDB_PATH];
 };
 
+/* A GUID's first three numbers are stored with their low bytes first. */
+struct digest guid_as_printed(struct digest guid);
+/* The GUID and the age as symbol servers write them. */
+enum { BUILD_ID_TEXT_SIZE = 2 * DIGEST_SIZE + 8 + 1 };
+void build_id_text(struct digest guid, uint32_t age, char text[BUILD_ID_TEXT_SIZE]);
+
 /* Whether the file starts as a PE image does. */
 bool pe_recognise(const struct view *file);
 
@@ -66,6 +72,8 @@ struct view pe_view_at(const struct pe_image *image, uint32_t rva);
 struct view pe_debug_data(const struct pe_image *image, uint32_t type);
 bool pe_has_td32(const struct pe_image *image);
 bool pe_has_dwarf(const struct pe_image *image);
+/* Whether it is no program, but the headers of one with its DWARF. */
+bool pe_is_debug_file(const struct pe_image *image);
 /* False if the image has no RSDS record. */
 bool pe_read_build_id(const struct pe_image *image, struct build_id *id);
 /* The same for a path. False too if it holds no sound image. */

@@ -113,7 +113,7 @@ static bool check_overlay(struct pe_original *original, bool may_move, m2d_repor
     return true;
 }
 
-static bool check_geometry(const struct pe_image *image, m2d_report *report)
+bool pe_check_geometry(const struct pe_image *image, m2d_report *report)
 {
     const char *fault = pe_broken_rule(image, image->file.size);
     if (!fault && image->section_align < PE_PAGE_SIZE)
@@ -131,7 +131,7 @@ bool pe_check_editable(struct pe_original *original, struct consent consent, m2d
     /* The earlier conversion had the user's consent, and the file at hand shows its result. */
     if (original->was_converted)
         consent = (struct consent){true, true};
-    if (!check_geometry(&original->image, report))
+    if (!pe_check_geometry(&original->image, report))
         return false;
     original->body_end = find_body_end(&original->image);
     return check_signature(original, consent.drop_signature, report) &&

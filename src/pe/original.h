@@ -27,6 +27,7 @@ void pe_original_close(struct pe_original *original);
 const char *pe_packer(const struct pe_image *image);
 bool pe_check_unpacked(const struct pe_image *image, m2d_report *report);
 
+bool pe_check_geometry(const struct pe_image *image, m2d_report *report);
 /* Refuses what an edit would harm, and finds body_end and signature_at. */
 bool pe_check_editable(struct pe_original *original, struct consent consent, m2d_report *report);
 

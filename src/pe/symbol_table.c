@@ -75,7 +75,7 @@ bool pe_put_symbol_table(struct pe_headers *headers, const struct pe_symbols *sy
     struct buffer names = {0};
     put_section_names(headers, old_strings, &names);
     shift_names(table, old->symbol_count, names.count);
-    if (old_strings.size)
+    if (old->symbol_count)
         put_text(&names, text_after(old_strings, STRINGS_SIZE_FIELD));
 
     uint64_t start = buffer_position(out), first_string = STRINGS_SIZE_FIELD + names.count;

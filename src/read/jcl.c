@@ -42,28 +42,18 @@ static bool damaged(const struct jcl *jcl, const char *fault)
                 fault);
 }
 
-static uint32_t take_difference(struct cursor *in)
-{
-    uint32_t value = 0;
-    for (unsigned shift = 0, byte = 0x80; byte & 0x80 && shift < 32; shift += 7) {
-        byte = take8(in);
-        value |= (byte & 0x7F) << shift;
-    }
-    return value;
-}
-
 /* Advances `row`, which starts as FIRST_RVA and zeros. False at the end of the table or the data.
  */
 static bool next_row(struct jcl *jcl, enum table table, struct row *row)
 {
     struct cursor *in = &jcl->tables[table];
-    uint32_t step = take_difference(in);
+    uint32_t step = (uint32_t)take_uleb(in);
     if (step == END_OF_TABLE)
         return false;
     row->rva += step;
-    row->first += take_difference(in);
+    row->first += (uint32_t)take_uleb(in);
     if (table == SYMBOLS)
-        row->second += take_difference(in);
+        row->second += (uint32_t)take_uleb(in);
     jcl->has_entry |= jcl->source->image && row->rva == jcl->source->image->entry;
     return !in->is_short;
 }
@@ -180,10 +170,10 @@ static bool add_lines(struct jcl *jcl, struct rows *files)
     struct text path;
     for (struct row row = {.rva = FIRST_RVA}; next_row(jcl, LINES, &row);) {
         range = model_range_at(model, row.rva, range);
-        if (index == NONE || row.rva < files->items[index].rva ||
+        if (index >= files->count || row.rva < files->items[index].rva ||
             (index + 1 < files->count && row.rva >= files->items[index + 1].rva))
             index = ARRAY_FIND(*files, row.rva);
-        struct row *file = index == NONE ? NULL : &files->items[index];
+        struct row *file = index < files->count ? &files->items[index] : NULL;
         if (!range || !file || !file->first || file->rva < range->start || row.rva == FIRST_RVA ||
             row.first - 1 >= INT32_MAX) {
             model->dropped.lines++;
@@ -242,13 +232,12 @@ static bool read_header(struct jcl *jcl, struct cursor data)
 /* Without its image: one section of code, which ends shortly after the last symbol or line. */
 static void imagine_layout(struct jcl *jcl)
 {
-    enum { LAST_ROUTINE_SIZE = 16, USUAL_BASE = 0x400000 };
+    enum { LAST_ROUTINE_SIZE = 16 };
     struct jcl copy = *jcl;
     uint32_t last = FIRST_RVA;
     for (enum table table = SYMBOLS; table <= LINES; table++)
         for (struct row row = {.rva = FIRST_RVA}; next_row(&copy, table, &row);)
             last = row.rva < PE_MAX_IMAGE_SIZE ? MAX(last, row.rva) : last;
-    jcl->model->layout.base = USUAL_BASE;
     layout_append(&jcl->model->layout, ".text", FIRST_RVA, last - FIRST_RVA + LAST_ROUTINE_SIZE,
                   true);
 }
@@ -283,6 +272,7 @@ bool read_jcl(const struct source *source, struct model *model, m2d_report *repo
     succeeded =
         succeeded && read_units(&jcl) && read_symbols(&jcl) && read_lines(&jcl) && check_fit(&jcl);
     model->line_advice = "Make the JCL data from a detailed map of a build with debug information.";
+    model->has_declared_names = true;
     name_decoder_free(&jcl.decoder);
     buffer_close(&jcl.name);
     free(data);

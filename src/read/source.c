@@ -1,12 +1,11 @@
 #include "read/source.h"
 
 #include "read/line_reader.h"
-
-enum { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };
+#include "read/pdb/msf.h"
 
 static const struct {
     const char *name;
-    int rank;
+    enum source_rank rank;
     bool (*read)(const struct source *source, struct model *model, m2d_report *report);
 } FORMATS[] = {
     [SOURCE_UNKNOWN] = {"unknown", RANK_MAP, NULL},
@@ -15,6 +14,8 @@ static const struct {
     [SOURCE_LD_MAP] = {"GNU ld map", RANK_MAP, read_ld_map},
     [SOURCE_LLD_MAP] = {"lld map", RANK_MAP, read_lld_map},
     [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, read_jcl},
+    [SOURCE_DWARF] = {"DWARF", RANK_FULL, read_dwarf},
+    [SOURCE_PDB] = {"PDB", RANK_FULL, read_pdb},
 };
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
@@ -24,7 +25,7 @@ const char *source_format_name(enum source_format format)
     return FORMATS[format].name;
 }
 
-int source_rank(enum source_format format)
+enum source_rank source_rank(enum source_format format)
 {
     return FORMATS[format].rank;
 }
@@ -72,6 +73,10 @@ enum source_format source_recognise(const struct view *file)
         return SOURCE_UNKNOWN;
     if (view_starts(file, JCL_SIGNATURE))
         return SOURCE_JCL;
+    if (msf_recognise(file))
+        return SOURCE_PDB;
+    if (pe_recognise(file))
+        return SOURCE_DWARF;
     /* The headings are ASCII, so without its zeros UTF-16 reads as they do. */
     for (size_t i = 0; i < size; i++)
         if (start[i])

@@ -9,6 +9,7 @@
 #define LD_MAP_HEADING "Linker script and memory map"
 #define LLD_MAP_HEADING "Preferred load address is"
 #define JCL_SIGNATURE "JDBG"
+#define JCL_SECTION "JCLDEBUG"
 
 enum source_format {
     SOURCE_UNKNOWN,
@@ -17,6 +18,8 @@ enum source_format {
     SOURCE_LD_MAP,
     SOURCE_LLD_MAP,
     SOURCE_JCL,
+    SOURCE_DWARF, /* its file is the image or debug file that holds it */
+    SOURCE_PDB,
 };
 
 struct source {
@@ -25,14 +28,16 @@ struct source {
     const struct pe_image *image; /* which the source must match; NULL to take it at its word */
     const char *encoding;         /* of its names; NULL for UTF-8 */
     unsigned threads;
+    bool is_own;      /* an earlier conversion wrote it, so any other source is fresher */
     bool is_embedded; /* it lies within an image */
 };
 
 /* By content alone. */
 enum source_format source_recognise(const struct view *file);
 const char *source_format_name(enum source_format format);
-/* A source of a lower rank says more. */
-int source_rank(enum source_format format);
+/* The earlier ranks say more. A full source has exact sizes and lines, but may lack whole units. */
+enum source_rank { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };
+enum source_rank source_rank(enum source_format format);
 
 /* Fills and finishes a zeroed model. model_free must follow either way. */
 bool source_read(const struct source *source, struct model *model, m2d_report *report);
@@ -45,6 +50,8 @@ bool source_mismatch(const struct source *source, m2d_report *report, const char
 bool read_borland_map(const struct source *source, struct model *model, m2d_report *report);
 bool read_ld_map(const struct source *source, struct model *model, m2d_report *report);
 bool read_lld_map(const struct source *source, struct model *model, m2d_report *report);
+bool read_dwarf(const struct source *source, struct model *model, m2d_report *report);
+bool read_pdb(const struct source *source, struct model *model, m2d_report *report);
 bool read_jcl(const struct source *source, struct model *model, m2d_report *report);
 
 #endif

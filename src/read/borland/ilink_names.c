@@ -6,13 +6,7 @@
 struct text ilink_unit_name(struct text module)
 {
     const char *member = text_find_last(module, "|");
-    struct text name =
-        source_path_name(member ? text_between(member + 1, text_end(module)) : module);
-    struct text extension = text_after(name, name_stem(name).size);
-    return text_equal_nocase(extension, text_of(".obj")) ||
-                   text_equal_nocase(extension, text_of(".o"))
-               ? name_stem(name)
-               : name;
+    return unit_name_of_file(member ? text_between(member + 1, text_end(module)) : module);
 }
 
 /* Type descriptors, exception tables and virtual method tables. */

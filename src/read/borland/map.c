@@ -185,6 +185,7 @@ bool read_borland_map(const struct source *source, struct model *model, m2d_repo
             ? "C++Builder keeps them in the .tds: build with debug information, and leave that "
               "file beside the image."
             : "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.";
+    model->has_declared_names = !map.is_ilink;
     buffer_close(&map.scratch);
     free(map.spellings.items);
     pool_free(&map.pool);

@@ -99,7 +99,8 @@ static bool parse_info(struct msf_file *msf, struct cursor in)
         uint32_t stream = take32(&in);
         name.size = MIN(name.size, sizeof PDB_OWN_STREAM);
         struct text text = take_string(&name);
-        msf->is_ours |= text_is(text, PDB_OWN_STREAM);
+        if (text_is(text, PDB_OWN_STREAM))
+            msf->own_stream = stream;
         if (text_is(text, PDB_NAMES_STREAM))
             msf->names_stream = stream;
     }
@@ -122,8 +123,11 @@ static bool read_linked_age(struct msf_file *msf, struct buffer *content)
 
 bool msf_file_open(struct msf_file *msf, const struct view *file, m2d_report *report)
 {
-    *msf = (struct msf_file){
-        .file = file, .report = report, .unread = file->size, .names_stream = NO_STREAM};
+    *msf = (struct msf_file){.file = file,
+                             .report = report,
+                             .unread = file->size,
+                             .names_stream = NO_STREAM,
+                             .own_stream = NO_STREAM};
     if (!msf_recognise(file))
         return FAIL(report, file->path,
                     "this is not a PDB of version 7\nWrite it again with --pdb.");

@@ -20,9 +20,8 @@ struct msf_file {
     uint64_t unread; /* a sound file holds each byte once, so loading more than this means a loop */
 
     struct digest guid;
-    uint32_t age;          /* the one that an image names */
-    uint32_t names_stream; /* or NO_STREAM */
-    bool is_ours;
+    uint32_t age;                      /* the one that an image names */
+    uint32_t names_stream, own_stream; /* or NO_STREAM */
 };
 
 bool msf_recognise(const struct view *file);

@@ -7,6 +7,7 @@
 /* Strings are inline and high_pc is an address, for Free Pascal's own reader. */
 #define NAME AT_NAME, FORM_STRING
 #define CODE AT_LOW_PC, FORM_ADDR, AT_HIGH_PC, FORM_ADDR
+#define UNIT NAME, AT_PRODUCER, FORM_STRING, AT_LANGUAGE, FORM_DATA1, CODE, AT_STMT_LIST, FORM_DATA4
 #define EXTERNAL AT_EXTERNAL, FORM_FLAG
 
 static const struct {
@@ -14,10 +15,8 @@ static const struct {
     bool has_children;
     uint16_t attributes[16]; /* each followed by its form */
 } SHAPES[SHAPE_COUNT] = {
-    [SHAPE_UNIT] = {TAG_COMPILE_UNIT,
-                    true,
-                    {NAME, AT_PRODUCER, FORM_STRING, AT_LANGUAGE, FORM_DATA1, CODE, AT_STMT_LIST,
-                     FORM_DATA4}},
+    [SHAPE_UNIT] = {TAG_COMPILE_UNIT, true, {UNIT}},
+    [SHAPE_UNIT_IN_FOLDER] = {TAG_COMPILE_UNIT, true, {UNIT, AT_COMP_DIR, FORM_STRING}},
     [SHAPE_ROUTINE] = {TAG_SUBPROGRAM, false, {NAME, EXTERNAL, CODE}},
     [SHAPE_CXX_ROUTINE] = {TAG_SUBPROGRAM,
                            false,

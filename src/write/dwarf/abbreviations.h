@@ -5,6 +5,7 @@
 enum shape {
     SHAPE_END, /* of a list of children */
     SHAPE_UNIT,
+    SHAPE_UNIT_IN_FOLDER,
     SHAPE_ROUTINE,
     SHAPE_CXX_ROUTINE,
     SHAPE_GLOBAL,

@@ -17,6 +17,7 @@ enum {
     AT_LOW_PC = 0x11,
     AT_HIGH_PC = 0x12,
     AT_LANGUAGE = 0x13,
+    AT_COMP_DIR = 0x1B,
     AT_PRODUCER = 0x25,
     AT_EXTERNAL = 0x3F,
     AT_LINKAGE_NAME = 0x2007,

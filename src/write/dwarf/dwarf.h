@@ -14,6 +14,8 @@ struct dwarf_unit {
 struct dwarf {
     const struct model *model;
     ARRAY(struct dwarf_unit) units;
+    const char
+        *folder; /* that relative paths start from. Wine needs none, and elfutils needs one */
 };
 
 /* dwarf_free must follow. */

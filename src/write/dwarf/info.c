@@ -3,17 +3,20 @@
 #include "write/dwarf/constants.h"
 #include "write/dwarf/dwarf.h"
 
-static void put_unit_entry(const struct model *model, const struct dwarf_unit *unit,
+static void put_unit_entry(const struct dwarf *dwarf, const struct dwarf_unit *unit,
                            struct buffer *out)
 {
+    const struct model *model = dwarf->model;
     const struct unit *owner = &model->units.items[unit->range->unit];
-    put(out, SHAPE_UNIT, 1);
+    put(out, dwarf->folder ? SHAPE_UNIT_IN_FOLDER : SHAPE_UNIT, 1);
     put_string(out, unit->file == NONE ? owner->name : model->files.items[unit->file]);
     put_string(out, text_of("map2dwarf " M2D_VERSION));
     put(out, owner->language == LANGUAGE_PASCAL ? LANG_PASCAL83 : LANG_CXX, 1);
     put_address(out, model, unit->range->start);
     put_address(out, model, unit->range->end);
     put(out, unit->line_offset, 4);
+    if (dwarf->folder)
+        put_string(out, text_of(dwarf->folder));
 }
 
 static void put_routine(const struct model *model, const struct routine *routine,
@@ -58,7 +61,7 @@ static void put_unit(const struct dwarf *dwarf, const struct dwarf_unit *unit,
     put(out, DWARF_VERSION, 2);
     put(out, 0, 4); /* the offset of the abbreviations */
     put(out, address_size(&model->layout), 1);
-    put_unit_entry(model, unit, out);
+    put_unit_entry(dwarf, unit, out);
     FOR_EACH (const struct routine, routine, routines_of(model, unit->range))
         put_routine(model, routine, model->units.items[unit->range->unit].language, out);
     if (homes[unit->range->unit] == unit->range)

@@ -139,10 +139,10 @@ static uint32_t main_file(const struct model *model, const struct range *range,
                           const struct file_table *files)
 {
     FOR_EACH (const uint32_t, file, *files)
-        if (text_equal_nocase(name_stem(source_path_name(model->files.items[*file])),
+        if (text_equal_nocase(unit_name_of_file(model->files.items[*file]),
                               model->units.items[range->unit].name))
             return *file;
-    return files->count ? files->items[0] : NONE;
+    return NONE;
 }
 
 void dwarf_write_lines(void *context, struct buffer *out)

@@ -131,6 +131,8 @@ bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age, struct cursor
     msf_end_stream(&writer, STREAM_TYPES);
     put_no_types(out);
     msf_end_stream(&writer, STREAM_IDS);
+    put(out, pdb->model->layout.base, 8);
+    msf_end_stream(&writer, STREAM_OWN);
     put_info(guid, age, out);
     msf_end_stream(&writer, STREAM_INFO);
     return msf_finish(&writer);

@@ -1,0 +1,100 @@
+/* The info command. */
+#include <inttypes.h>
+
+#include "cli/cli.h"
+
+static double percent(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void put_field(struct buffer *out, const char *label, const char *value)
+{
+    if (!value)
+        return;
+    put_printf(out, "  %-19s", label);
+    put_escaped(out, text_of(value));
+    put_printf(out, "\n");
+}
+
+static void put_for_people(struct buffer *out, const char *path, const m2d_description *file)
+{
+    put_escaped(out, text_of(path));
+    put_printf(out, ": %s, %s%s%s\n", file->format, file->architecture,
+               file->is_converted ? ", converted by map2dwarf" : "",
+               file->is_signed ? ", signed" : "");
+    if (file->base)
+        put_printf(out, "  base               0x%" PRIx64 "\n", file->base);
+    if (file->timestamp)
+        put_printf(out, "  time stamp         %08" PRIX32 "\n", file->timestamp);
+    put_field(out, "build id", file->build_id);
+    put_field(out, "PDB", file->pdb);
+    put_field(out, "debuglink", file->debug_link);
+    put_printf(out, "  debug information  %s", file->kinds.count ? "" : "none");
+    for (size_t i = 0; i < file->kinds.count; i++)
+        put_printf(out, "%s%s", i ? ", " : "", file->kinds.items[i]);
+    put_printf(out, "\n");
+    put_field(out, "read from", file->read_from);
+    put_printf(out,
+               "  counts             %" PRIu64 " units, %" PRIu64 " routines, %" PRIu64
+               " variables, %" PRIu64 " lines\n",
+               file->units, file->routines, file->variables, file->lines);
+    put_field(out, "line numbers", file->lines ? "yes" : "no");
+    put_printf(out,
+               "  code               %" PRIu64 " bytes: %.1f%% with a name, %.1f%% with a line\n",
+               file->code_bytes, percent(file->named_bytes, file->code_bytes),
+               percent(file->line_bytes, file->code_bytes));
+    if (file->lineless_count)
+        put_printf(out, "  largest units without lines, in bytes:\n");
+    for (size_t i = 0; i < file->lineless_count; i++) {
+        put_printf(out, "  %17" PRIu64 "  ", file->lineless[i].bytes);
+        put_escaped(out, text_of(file->lineless[i].name));
+        put_printf(out, "\n");
+    }
+}
+
+static void put_fields(struct buffer *out, const m2d_description *file)
+{
+    json_string(out, "format", file->format);
+    json_string(out, "architecture", file->architecture);
+    json_address(out, "base", file->base);
+    json_number(out, "timestamp", file->timestamp);
+    json_string(out, "build_id", file->build_id);
+    json_string(out, "pdb", file->pdb);
+    json_string(out, "debuglink", file->debug_link);
+    json_bool(out, "converted", file->is_converted);
+    json_bool(out, "signed", file->is_signed);
+    json_open(out, "debug_information", '[');
+    for (size_t i = 0; i < file->kinds.count; i++)
+        json_string(out, NULL, file->kinds.items[i]);
+    put(out, ']', 1);
+    json_string(out, "read_from", file->read_from);
+    json_counts(out, file->units, file->routines, file->variables, file->lines);
+    json_bool(out, "has_lines", file->lines);
+    json_number(out, "code_bytes", (int64_t)file->code_bytes);
+    json_number(out, "bytes_with_name", (int64_t)file->named_bytes);
+    json_number(out, "bytes_with_line", (int64_t)file->line_bytes);
+    json_open(out, "units_without_lines", '[');
+    for (size_t i = 0; i < file->lineless_count; i++) {
+        json_open(out, NULL, '{');
+        json_string(out, "name", file->lineless[i].name);
+        json_number(out, "bytes", (int64_t)file->lineless[i].bytes);
+        put(out, '}', 1);
+    }
+    put(out, ']', 1);
+}
+
+bool show_info(const struct arguments *arguments, const char *path, struct buffer *out,
+               m2d_report *report)
+{
+    m2d_program *program = m2d_open(path, &arguments->options, report);
+    if (!program)
+        return false;
+    m2d_description file = m2d_describe(program);
+    if (arguments->wants_json)
+        put_fields(out, &file);
+    else
+        put_for_people(out, path, &file);
+    m2d_close(program);
+    return true;
+}

@@ -1,0 +1,148 @@
+/* The lookup command. */
+#include <inttypes.h>
+
+#include "cli/cli.h"
+
+enum { INPUT_SIZE = 64 << 10, LONGEST_ADDRESS = 40 };
+
+struct lookup {
+    const struct arguments *arguments;
+    const char *path;
+    m2d_program *program;
+    struct buffer out;
+    uint64_t line; /* of standard input, or 0 */
+    bool has_failed;
+};
+
+static bool complain(struct lookup *lookup, struct text word, const char *fault, const char *remedy)
+{
+    char *cause = string_printf("\"%.*s\" %s", TEXT_ARGS(word), fault);
+    m2d_message message = {M2D_ERROR, lookup->line ? "standard input" : lookup->path, lookup->line,
+                           cause ? cause : fault, remedy};
+    emit(&lookup->out, stdout);
+    print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);
+    free(cause);
+    lookup->has_failed = true;
+    return false;
+}
+
+static bool parse_rva(struct lookup *lookup, struct text word, uint64_t *rva)
+{
+    const struct arguments *arguments = lookup->arguments;
+    const char *colon = text_find(word, ":");
+    uint64_t segment = 0, start = arguments->options.load_address ? arguments->options.load_address
+                                                                  : m2d_base(lookup->program);
+    if (!parse_address(colon ? text_between(colon + 1, text_end(word)) : word, rva) ||
+        (colon && !parse_address(text_between(word.at, colon), &segment)))
+        return complain(lookup, word, "is not an address",
+                        "Write it in hexadecimal, as 0x401000, or as a map does: 0001:00001234.");
+    if (colon &&
+        (segment > UINT16_MAX || !m2d_segment_rva(lookup->program, (uint32_t)segment, &start)))
+        return complain(lookup, word, "names a segment that the file does not have",
+                        "Look it up in the map itself.");
+    if (!colon && !arguments->takes_rvas && !start)
+        return complain(lookup, word, "cannot be placed: the file does not record the image's base",
+                        "Pass --rva or --load-address, or put the image beside the file.");
+    *rva = colon ? start + *rva : arguments->takes_rvas ? *rva : *rva - start;
+    return true;
+}
+
+/* printf would take most of the time of a million addresses. */
+static void put_number(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix)
+{
+    char digits[10];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = "0123456789abcdef"[value % radix];
+    while (value /= radix);
+    put_text(out, text_of(prefix));
+    put_bytes(out, digits + start, sizeof digits - start);
+}
+
+static void put_for_people(struct buffer *out, struct text word, m2d_place place)
+{
+    put_escaped(out, word);
+    put_text(out, text_of("  "));
+    put_escaped(out, text_of(place.routine ? place.routine : "??"));
+    if (place.routine)
+        put_number(out, "+0x", place.offset, 16);
+    put_text(out, text_of("  "));
+    put_escaped(out, text_of(place.file ? place.file : "??"));
+    put_number(out, ":", place.line, 10);
+}
+
+static void put_fields(struct buffer *out, struct text word, m2d_place place)
+{
+    json_open(out, NULL, '{');
+    json_text(out, "address", word);
+    json_string(out, "routine", place.routine);
+    json_number(out, "offset", place.offset);
+    json_string(out, "file", place.file);
+    json_number(out, "line", place.line);
+}
+
+/* A bad address is answered too, so that a program at the other end of a pipe is not kept waiting.
+ */
+static void answer(struct lookup *lookup, struct text word)
+{
+    uint64_t rva = 0;
+    bool is_address = parse_rva(lookup, word, &rva);
+    m2d_place place = is_address ? m2d_lookup(lookup->program, rva) : (m2d_place){0};
+    (lookup->arguments->wants_json ? put_fields : put_for_people)(&lookup->out, word, place);
+    put_text(&lookup->out, text_of(lookup->arguments->wants_json ? "}\n" : "\n"));
+}
+
+static void answer_line(struct lookup *lookup, struct text line)
+{
+    if (!lookup->line++)
+        text_take(&line, "\xEF\xBB\xBF");
+    while (text_ends(line, "\r") || text_ends(line, "\x1A"))
+        line.size--;
+    line = text_trim(line);
+    if (line.size)
+        answer(lookup, line);
+}
+
+/* It answers all that it has before it waits for more. */
+static void answer_input(struct lookup *lookup)
+{
+    char input[INPUT_SIZE];
+    size_t kept = 0;
+    for (size_t size; !ferror(stdout) && (size = read_input(input + kept, sizeof input - kept));) {
+        struct text rest = {input, kept + size};
+        for (const char *end; (end = text_find(rest, "\n"));
+             rest = text_between(end + 1, text_end(rest)))
+            answer_line(lookup, text_between(rest.at, end));
+        kept = MIN(rest.size, sizeof input / 2);
+        memmove(input, rest.at, kept);
+        emit(&lookup->out, stdout);
+        fflush(stdout);
+    }
+    answer_line(lookup, (struct text){input, kept});
+}
+
+int run_lookup(const struct arguments *arguments)
+{
+    m2d_list words = arguments->operands;
+    m2d_report report = {0};
+    struct lookup lookup = {
+        arguments, words.items[0], m2d_open(words.items[0], &arguments->options, &report), {0},
+        0,         false};
+    print_report(&report, arguments->shown);
+    m2d_report_free(&report);
+    if (lookup.program && !m2d_has_routines(lookup.program)) {
+        m2d_message message = {M2D_ERROR, lookup.path, 0, "it has no debug information",
+                               "Convert it first, or look the address up in its map."};
+        print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);
+        lookup.has_failed = true;
+    } else if (lookup.program) {
+        for (size_t i = 1; i < words.count; i++)
+            answer(&lookup, text_of(words.items[i]));
+        if (words.count == 1)
+            answer_input(&lookup);
+    }
+    emit(&lookup.out, stdout);
+    lookup.has_failed |= !buffer_close(&lookup.out) || !lookup.program;
+    m2d_close(lookup.program);
+    return lookup.has_failed ? EXIT_FAILED : EXIT_DONE;
+}

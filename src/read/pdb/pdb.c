@@ -1,0 +1,364 @@
+/* A PDB as a source: ours, lld-link's or Microsoft's. Types and local variables are not read. */
+#include "base/path.h"
+#include "read/name_decoder.h"
+#include "read/pdb/msf.h"
+#include "read/source.h"
+
+struct module {
+    uint32_t unit, stream, symbols_size, old_lines_size, lines_size;
+};
+
+struct dbi {
+    struct cursor modules, contributions, section_map, extra;
+    uint16_t records_stream, machine;
+};
+
+struct pdb_reader {
+    struct msf_file msf;
+    struct model *model;
+    struct name_decoder decoder;
+    struct buffer dbi, names, stream;
+    ARRAY(struct module) modules;
+    size_t procedure_count; /* the model's first routines, once they are sorted */
+};
+
+static bool decode(struct pdb_reader *reader, struct text *name)
+{
+    return decode_name(&reader->decoder, name) ||
+           name_decoder_fail(&reader->decoder, *name, reader->msf.file->path, 0,
+                             reader->msf.report);
+}
+
+/* 0 for an address outside the image. */
+static uint32_t rva_of(const struct model *model, uint32_t section, uint32_t offset)
+{
+    const struct layout *layout = &model->layout;
+    return section - 1 < layout->count && offset < layout->items[section - 1].size
+               ? layout->items[section - 1].rva + offset
+               : 0;
+}
+
+static uint32_t take_place(const struct model *model, struct cursor *in)
+{
+    uint32_t offset = take32(in);
+    return rva_of(model, take16(in), offset);
+}
+
+static bool parse_dbi(struct pdb_reader *reader, struct dbi *dbi)
+{
+    struct cursor in = cursor_of(&reader->dbi);
+    bool is_known = take32(&in) == UINT32_MAX;
+    skip(&in, 16);
+    dbi->records_stream = take16(&in);
+    skip(&in, 2);
+    struct cursor sizes = take_bytes(&in, 24), last_sizes = take_bytes(&in, 8);
+    skip(&in, 2);
+    dbi->machine = take16(&in);
+    skip(&in, 4);
+    dbi->modules = take_bytes(&in, take32(&sizes));
+    dbi->contributions = take_bytes(&in, take32(&sizes));
+    dbi->section_map = take_bytes(&in, take32(&sizes));
+    skip(&in, take32(&sizes)); /* source files, which the modules also list */
+    skip(&in, take32(&sizes)); /* type servers */
+    uint32_t extra_size = take32(&last_sizes);
+    skip(&in, take32(&last_sizes));
+    dbi->extra = take_bytes(&in, extra_size);
+    return (is_known && !in.is_short) || msf_damaged(&reader->msf, "DBI stream");
+}
+
+static uint32_t extra_stream(const struct dbi *dbi, size_t index)
+{
+    struct cursor number = cursor_at(dbi->extra, 2 * index);
+    return number.size >= 2 ? take16(&number) : NO_STREAM;
+}
+
+/* map2pdb writes no section headers, but the sections follow each other in any case. */
+static void imagine_sections(struct cursor section_map, struct layout *layout)
+{
+    enum { ENTRY_SIZE = 20, EXECUTE = 4 };
+    uint64_t rva = PE_PAGE_SIZE;
+    for (skip(&section_map, 4); section_map.size >= ENTRY_SIZE;) {
+        const uint8_t *entry = take_bytes(&section_map, ENTRY_SIZE).at;
+        uint32_t size = MAX(load32(entry + 16), 1);
+        layout_append(layout, "", rva, size, load16(entry) & EXECUTE);
+        rva += align_up(size, PE_PAGE_SIZE);
+    }
+}
+
+static bool read_layout(struct pdb_reader *reader, const struct dbi *dbi)
+{
+    struct layout *layout = &reader->model->layout;
+    *layout = (struct layout){.machine = dbi->machine,
+                              .is64 = dbi->machine == MACHINE_X64 || dbi->machine == MACHINE_ARM64};
+    if (!msf_load(&reader->msf, reader->msf.own_stream, &reader->stream))
+        return false;
+    struct cursor in = cursor_of(&reader->stream);
+    layout->base = take(&in, 8);
+    if (!msf_load(&reader->msf, extra_stream(dbi, EXTRA_SECTION_HEADERS), &reader->stream))
+        return false;
+    for (in = cursor_of(&reader->stream);
+         in.size >= SECTION_HEADER_SIZE && layout->count < MAX_SECTIONS;)
+        layout->items[layout->count++] = pe_parse_section(take_bytes(&in, SECTION_HEADER_SIZE).at);
+    if (!layout->count)
+        imagine_sections(dbi->section_map, layout);
+    return layout_sound_count(layout) == layout->count ||
+           msf_damaged(&reader->msf, "section headers");
+}
+
+static bool read_module_list(struct pdb_reader *reader, struct cursor in)
+{
+    while (in.size) {
+        size_t size_before = in.size;
+        skip(&in, 34);
+        struct module module = {.stream = take16(&in)};
+        module.symbols_size = take32(&in);
+        module.old_lines_size = take32(&in);
+        module.lines_size = take32(&in);
+        skip(&in, 16);
+        struct text name = take_string(&in);
+        take_string(&in);
+        skip(&in, MIN((in.size - size_before) % 4, in.size));
+        if (in.is_short || reader->modules.count == NO_STREAM)
+            return msf_damaged(&reader->msf, "list of modules");
+        if (!reader->model->is_own_work)
+            name = unit_name_of_file(name);
+        module.unit = decode(reader, &name)
+                          ? model_add_unit(reader->model, name.size ? name : text_of("unnamed"),
+                                           LANGUAGE_PASCAL)
+                          : NONE;
+        if (module.unit == NONE || !ARRAY_PUSH(reader->modules, module))
+            return false;
+    }
+    return true;
+}
+
+static bool read_contributions(struct pdb_reader *reader, struct cursor in)
+{
+    size_t entry_size = take32(&in) == CONTRIBUTIONS_V2 ? 32 : 28;
+    while (in.size >= entry_size) {
+        const uint8_t *entry = take_bytes(&in, entry_size).at;
+        uint32_t rva = rva_of(reader->model, load16(entry), load32(entry + 4)),
+                 module = load16(entry + 16);
+        if (module < reader->modules.count &&
+            !model_add_range(reader->model, reader->modules.items[module].unit, rva,
+                             load32(entry + 8)))
+            return false;
+    }
+    return true;
+}
+
+/* Returns the record's fields. */
+static struct cursor take_record(struct cursor *in, uint16_t *kind)
+{
+    struct cursor record = take_bytes(in, take16(in));
+    *kind = take16(&record);
+    in->is_short |= record.is_short;
+    return record;
+}
+
+static bool add_procedure(struct pdb_reader *reader, uint16_t kind, struct cursor in)
+{
+    uint32_t size, rva;
+    skip(&in, 12);
+    if (kind == S_THUNK32) {
+        rva = take_place(reader->model, &in);
+        size = take16(&in);
+    } else {
+        size = take32(&in);
+        skip(&in, 12);
+        rva = take_place(reader->model, &in);
+    }
+    skip(&in, 1);
+    struct text name = take_string(&in);
+    return !rva || !name.size ||
+           (decode(reader, &name) && model_add_routine(reader->model, rva, size, name));
+}
+
+static bool read_procedures(struct pdb_reader *reader, struct cursor in)
+{
+    uint16_t kind;
+    for (skip(&in, MIN(in.size, 4)); in.size && !in.is_short;) {
+        struct cursor fields = take_record(&in, &kind);
+        bool is_procedure = kind == S_GPROC32 || kind == S_LPROC32 || kind == S_GPROC32_ID ||
+                            kind == S_LPROC32_ID || kind == S_THUNK32;
+        if (is_procedure && !add_procedure(reader, kind, fields))
+            return false;
+    }
+    return !in.is_short || msf_damaged(&reader->msf, "symbols of a module");
+}
+
+static struct cursor take_subsection(struct cursor *in, uint32_t *kind)
+{
+    *kind = take32(in);
+    struct cursor content = take_bytes(in, take32(in));
+    skip(in, MIN((0 - content.size) % 4, in->size));
+    return content;
+}
+
+/* A block names its file by an offset among the checksums, which holds an offset among the names.
+ */
+static uint32_t file_of(struct pdb_reader *reader, struct cursor checksums, uint32_t entry)
+{
+    enum { STRINGS_AT = 12, LONGEST_PATH = 32 << 10 };
+    skip(&checksums, entry);
+    struct cursor in =
+        cursor_at(cursor_of(&reader->names), STRINGS_AT + (uint64_t)take32(&checksums));
+    in.size = MIN(in.size, (size_t)LONGEST_PATH);
+    struct text path = take_string(&in);
+    if (checksums.is_short || in.is_short) {
+        msf_damaged(&reader->msf, "source file names");
+        return NONE;
+    }
+    return decode(reader, &path) ? names_add(&reader->model->files, path) : NONE;
+}
+
+static bool read_line_blocks(struct pdb_reader *reader, struct cursor in, struct cursor checksums,
+                             uint32_t *last_entry, uint32_t *file)
+{
+    struct model *model = reader->model;
+    uint32_t start = take_place(model, &in);
+    skip(&in, 2);
+    uint32_t size = take32(&in);
+    while (in.size && start) {
+        uint32_t entry = take32(&in), count = take32(&in);
+        struct cursor block = take_bytes(&in, take32(&in) - UINT64_C(12)),
+                      rows = take_bytes(&block, 8 * (uint64_t)count);
+        if (rows.is_short)
+            return msf_damaged(&reader->msf, "line numbers");
+        if (entry != *last_entry || *file == NONE)
+            *file = file_of(reader, checksums, *last_entry = entry);
+        if (*file == NONE || !ARRAY_RESERVE(model->lines, count + 1))
+            return false;
+        while (rows.size) {
+            uint32_t offset = take32(&rows), number = take32(&rows) & LINE_NUMBER_MASK;
+            if (offset < size)
+                model->lines.items[model->lines.count++] = (struct line){
+                    start + offset,
+                    number == LINE_HIDDEN || number == LINE_ALWAYS_STEP ? 0 : number, *file};
+        }
+        if (!in.size)
+            model->lines.items[model->lines.count++] = (struct line){start + size, 0, *file};
+    }
+    return true;
+}
+
+static bool read_lines(struct pdb_reader *reader, struct cursor all)
+{
+    struct cursor checksums = cursor_over(NULL, 0);
+    uint32_t kind, last_entry = 0, file = NONE;
+    for (struct cursor in = all; in.size && !checksums.size;) {
+        struct cursor content = take_subsection(&in, &kind);
+        checksums = kind == SUBSECTION_CHECKSUMS ? content : checksums;
+    }
+    while (all.size) {
+        struct cursor content = take_subsection(&all, &kind);
+        if (kind == SUBSECTION_LINES &&
+            !read_line_blocks(reader, content, checksums, &last_entry, &file))
+            return false;
+    }
+    return !all.is_short || msf_damaged(&reader->msf, "line numbers");
+}
+
+static bool read_modules(struct pdb_reader *reader)
+{
+    FOR_EACH (const struct module, module, reader->modules) {
+        if (!msf_load(&reader->msf, module->stream, &reader->stream))
+            return false;
+        struct cursor in = cursor_of(&reader->stream),
+                      symbols = take_bytes(&in, module->symbols_size);
+        skip(&in, module->old_lines_size);
+        if (!read_procedures(reader, symbols) ||
+            !read_lines(reader, take_bytes(&in, module->lines_size)))
+            return false;
+    }
+    reader->procedure_count = reader->model->routines.count;
+    return ARRAY_SORT(reader->model->routines) && model_settle_ranges(reader->model);
+}
+
+static bool has_procedure(const struct pdb_reader *reader, uint32_t rva)
+{
+    const struct routine *procedures = reader->model->routines.items;
+    uint32_t index = find_by_key(procedures, reader->procedure_count, sizeof *procedures, rva);
+    return index != NONE &&
+           rva <= MAX(routine_end(&procedures[index]) - 1, procedures[index].start);
+}
+
+/* Publics name the code that has no procedure record, which in map2pdb's files is all of it. */
+static bool add_global(struct pdb_reader *reader, uint16_t kind, struct cursor in)
+{
+    struct model *model = reader->model;
+    skip(&in, 4);
+    uint32_t rva = take_place(model, &in);
+    bool is_code = rva && section_is_code(section_at(&model->layout, rva));
+    if (!rva || (kind == S_PUB32 ? !is_code || has_procedure(reader, rva) : !model->units.count))
+        return true;
+    struct text name = take_string(&in);
+    const struct range *range = model_range_at(model, rva, NULL);
+    return decode(reader, &name) &&
+           (kind == S_PUB32 ? model_add_routine(model, rva, 0, name)
+                            : model_add_variable(model, range ? range->unit : 0, rva, name));
+}
+
+static bool read_globals(struct pdb_reader *reader, const struct dbi *dbi)
+{
+    uint16_t kind;
+    if (!msf_load(&reader->msf, dbi->records_stream, &reader->stream))
+        return false;
+    struct cursor in = cursor_of(&reader->stream);
+    while (in.size && !in.is_short) {
+        struct cursor fields = take_record(&in, &kind);
+        if ((kind == S_PUB32 || kind == S_GDATA32 || kind == S_LDATA32) &&
+            !add_global(reader, kind, fields))
+            return false;
+    }
+    return !in.is_short || msf_damaged(&reader->msf, "symbol records");
+}
+
+static bool check_identity(const struct source *source, const struct msf_file *msf)
+{
+    struct build_id id;
+    char ours[BUILD_ID_TEXT_SIZE], theirs[BUILD_ID_TEXT_SIZE];
+    if (!pe_read_build_id(source->image, &id))
+        return source_mismatch(source, msf->report, "the image is bound to no PDB");
+    build_id_text(id.guid, id.age, ours);
+    build_id_text(msf->guid, msf->age, theirs);
+    return strcmp(ours, theirs) == 0 ||
+           source_mismatch(
+               source, msf->report,
+               "it is another build's PDB: its GUID and age are %s, and the image asks for %s",
+               theirs, ours);
+}
+
+static bool read_streams(const struct source *source, struct pdb_reader *reader)
+{
+    struct msf_file *msf = &reader->msf;
+    struct dbi dbi;
+    reader->model->is_own_work = msf->own_stream != NO_STREAM;
+    if ((source->image && !check_identity(source, msf)) ||
+        !msf_load(msf, STREAM_DBI, &reader->dbi) || !parse_dbi(reader, &dbi))
+        return false;
+    uint32_t moves = extra_stream(&dbi, EXTRA_OMAP_FROM_SOURCE);
+    if (moves < msf->streams.count && msf->streams.items[moves].size)
+        return FAIL(msf->report, source->file.path,
+                    "its code was rearranged after linking (OMAP), which map2dwarf does not "
+                    "follow\nUse the PDB as the linker wrote it.");
+    return (source->image || read_layout(reader, &dbi)) && read_module_list(reader, dbi.modules) &&
+           read_contributions(reader, dbi.contributions) &&
+           msf_load(msf, msf->names_stream, &reader->names) && read_modules(reader) &&
+           read_globals(reader, &dbi);
+}
+
+bool read_pdb(const struct source *source, struct model *model, m2d_report *report)
+{
+    struct pdb_reader reader = {.model = model, .decoder.encoding = source->encoding};
+    bool succeeded =
+        msf_file_open(&reader.msf, &source->file, report) && read_streams(source, &reader);
+    model->line_advice = "Write the PDB from a source that has them.";
+    msf_file_close(&reader.msf);
+    name_decoder_free(&reader.decoder);
+    buffer_close(&reader.dbi);
+    buffer_close(&reader.names);
+    buffer_close(&reader.stream);
+    free(reader.modules.items);
+    return succeeded;
+}
