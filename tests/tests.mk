@@ -8,7 +8,7 @@ PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 check: check-unit check-cli
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
-	$(LINK) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBDWARF_LIBS) $(LIBS)
+	$(LINK) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBS)
 
 -include $(UNIT_OBJECTS:.o=.d)
 

@@ -1,5 +1,6 @@
 """A folder in which a test runs the product as a user would."""
 
+import json
 import os
 import shlex
 
@@ -47,6 +48,16 @@ class Desk:
         done = self.run(*words, **options)
         assert done.returncode == 0, done
         return done
+
+    def objects(self, *words, **options):
+        return [json.loads(row) for row in self.ok(*words, "--json", **options).stdout.splitlines()]
+
+    def lookup(self, name, rvas, *words):
+        """The product's own answers, in the form that the other readers give."""
+        rows = self.objects("lookup", name, "--rva", *words,
+                            stdin="".join(f"{rva:x}\n" for rva in rvas))
+        return [(row["routine"] or "-", f"{row['file']}:{row['line']}" if row["file"] else "-")
+                for row in rows]
 
     def refuses(self, *words, saying, status=1, **options):
         """The run fails with these words and a remedy, and leaves every file as it was."""

@@ -26,7 +26,8 @@ def addr2line_style(command, addresses):
 
 
 def symbolizer(path, rvas):
-    command = [llvm("llvm-symbolizer"), "--output-style=GNU", "--no-demangle", "-e", path]
+    command = [llvm("llvm-symbolizer"), "--output-style=GNU", "--no-demangle", "--no-inlines",
+               "-e", path]
     return addr2line_style(command, _addresses(path, rvas))
 
 
@@ -75,3 +76,9 @@ def coff_symbols(path):
 def assert_valid_dwarf(path):
     done = run(llvm("llvm-dwarfdump"), "--verify", path)
     assert done.returncode == 0 and "warning" not in done.stdout + done.stderr, done
+
+
+def elf_tool(path, addresses):
+    """eu-addr2line, which stands for all tools that use libdwfl."""
+    found = addr2line_style(["eu-addr2line", "-f", "-e", path], [hex(at) for at in addresses])
+    return [(name, re.sub(r"^(\./)+", "", place)) for name, place in found]
