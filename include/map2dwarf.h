@@ -134,6 +134,18 @@ bool m2d_segment_rva(const m2d_program *program, uint32_t segment, uint64_t *rva
 
 typedef struct {
     const char *name;
+    bool is_parameter;
+    const char *inlined; /* the inlined routine that it belongs to, or NULL */
+    const char *place;   /* in plain words: "in EBX", "at EBP-8", "optimised out" */
+} m2d_variable;
+
+/* Calls back for each variable that is in scope at the address. One thread at a time. */
+bool m2d_variables(m2d_program *program, uint64_t rva,
+                   void (*on_variable)(const m2d_variable *variable, void *context), void *context,
+                   m2d_report *report);
+
+typedef struct {
+    const char *name;
     uint64_t bytes;
 } m2d_unit_size;
 

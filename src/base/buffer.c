@@ -25,6 +25,13 @@ void put_zeros(struct buffer *buffer, size_t count)
     }
 }
 
+void put_again(struct buffer *buffer, size_t at, size_t size)
+{
+    uint8_t *room = buffer_room(buffer, size);
+    if (room)
+        buffer_advance(buffer, store_bytes(room, buffer->items + at, size));
+}
+
 void put_padding(struct buffer *buffer, size_t unit)
 {
     uint64_t position = buffer_position(buffer);

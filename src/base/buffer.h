@@ -69,6 +69,8 @@ static inline struct text buffer_text(const struct buffer *buffer)
 void put_uleb(struct buffer *buffer, uint64_t value);
 void put_sleb(struct buffer *buffer, int64_t value);
 void put_zeros(struct buffer *buffer, size_t count);
+/* Repeats bytes that the buffer holds. */
+void put_again(struct buffer *buffer, size_t at, size_t size);
 /* Zeros up to the next position that is a multiple of `unit`. */
 void put_padding(struct buffer *buffer, size_t unit);
 void put_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 3);

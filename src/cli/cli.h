@@ -29,7 +29,7 @@ struct arguments {
     m2d_options options;
     m2d_list operands;
     m2d_level shown; /* the least level of message to print */
-    bool takes_rvas, wants_json, wants_help, wants_version;
+    bool takes_rvas, wants_variables, wants_json, wants_help, wants_version;
     struct words include, exclude, source_dirs;
     struct paths expanded;
 };

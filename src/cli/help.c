@@ -24,6 +24,7 @@ static const char *const HELP[] = {
     "      --load-address N  where the image lies at run time, for those two and for lookup",
     "      --read-only       write only side files, and leave the image alone",
     "      --rva             lookup: addresses count from the image's base",
+    "      --variables       lookup: also say where each variable is at the address",
     "      --encoding NAME   the code page of the source, such as cp1252 (default: UTF-8)",
     "      --keep-overlay    move data that follows the image to the end of the result",
     "      --drop-signature  remove the signature, which any edit voids",

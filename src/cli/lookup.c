@@ -81,6 +81,46 @@ static void put_fields(struct buffer *out, struct text word, m2d_place place)
     json_number(out, "line", place.line);
 }
 
+static void put_variable(const m2d_variable *variable, void *context)
+{
+    struct lookup *lookup = context;
+    struct buffer *out = &lookup->out;
+    const char *kind = variable->is_parameter ? "parameter" : "variable";
+    if (lookup->arguments->wants_json) {
+        json_open(out, NULL, '{');
+        json_string(out, "name", variable->name);
+        json_string(out, "kind", kind);
+        json_string(out, "inlined", variable->inlined);
+        json_string(out, "place", variable->place);
+        put(out, '}', 1);
+        return;
+    }
+    put_printf(out, "\n  %s ", kind);
+    put_escaped(out, text_of(variable->name));
+    if (variable->inlined) {
+        put_printf(out, " of inlined ");
+        put_escaped(out, text_of(variable->inlined));
+    }
+    put_printf(out, ": ");
+    put_escaped(out, text_of(variable->place));
+}
+
+static void put_variables(struct lookup *lookup, uint64_t rva)
+{
+    m2d_report report = {0};
+    bool is_json = lookup->arguments->wants_json;
+    if (is_json)
+        json_open(&lookup->out, "variables", '[');
+    size_t before = lookup->out.count;
+    lookup->has_failed |= !m2d_variables(lookup->program, rva, put_variable, lookup, &report);
+    put_printf(&lookup->out, "%s",
+               is_json                       ? "]"
+               : lookup->out.count == before ? "\n  no variables are recorded here"
+                                             : "");
+    print_report(&report, lookup->arguments->shown);
+    m2d_report_free(&report);
+}
+
 /* A bad address is answered too, so that a program at the other end of a pipe is not kept waiting.
  */
 static void answer(struct lookup *lookup, struct text word)
@@ -89,6 +129,8 @@ static void answer(struct lookup *lookup, struct text word)
     bool is_address = parse_rva(lookup, word, &rva);
     m2d_place place = is_address ? m2d_lookup(lookup->program, rva) : (m2d_place){0};
     (lookup->arguments->wants_json ? put_fields : put_for_people)(&lookup->out, word, place);
+    if (lookup->arguments->wants_variables)
+        put_variables(lookup, is_address ? rva : UINT64_MAX);
     put_text(&lookup->out, text_of(lookup->arguments->wants_json ? "}\n" : "\n"));
 }
 

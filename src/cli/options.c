@@ -38,6 +38,7 @@ enum {
     LOAD_ADDRESS,
     READ_ONLY,
     RVA,
+    VARIABLES,
     JSON,
     VERSION
 };
@@ -67,6 +68,7 @@ static const struct {
     {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP},
     {"read-only", no_argument, READ_ONLY, CONVERT},
     {"rva", no_argument, RVA, LOOKUP},
+    {"variables", no_argument, VARIABLES, LOOKUP},
     {"jobs", required_argument, 'j', ANY},
     {"dry-run", no_argument, 'n', CONVERT | STRIP},
     {"json", no_argument, JSON, ANY},
@@ -146,6 +148,8 @@ static bool *flag_of(struct arguments *arguments, int key)
         return &options->read_only;
     case RVA:
         return &arguments->takes_rvas;
+    case VARIABLES:
+        return &arguments->wants_variables;
     case 'n':
         return &options->dry_run;
     case JSON:

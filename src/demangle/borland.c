@@ -1,8 +1,11 @@
 #include "demangle/borland.h"
 
+#include "demangle/delphi.h"
+
 /* Limits that no real name comes near. Back references could otherwise double a name at each step.
  */
 enum { MAX_DEPTH = 32, MAX_ARGUMENTS = 36, MAX_OUTPUT = 32 << 10 };
+enum { HASHED_SIZE = 240 };
 
 struct parser {
     struct text in;
@@ -28,9 +31,7 @@ static void say(struct parser *parser, const char *text)
 
 static void repeat(struct parser *parser, struct span span)
 {
-    uint8_t *room = buffer_room(parser->out, span.size);
-    if (room)
-        buffer_advance(parser->out, store_bytes(room, parser->out->items + span.at, span.size));
+    put_again(parser->out, span.at, span.size);
 }
 
 static struct span span_from(const struct parser *parser, size_t start)
@@ -77,11 +78,10 @@ static struct span parse_component(struct parser *parser)
     size_t start = parser->out->count;
     bool is_template = accept(parser, "%");
     struct text name = take_until(parser, is_template ? "$%" : "@$");
-    /* Delphi adds the number of a generic's parameters: TList__1. */
-    if (is_template && parser->style == STYLE_PASCAL && name.size > 3 &&
-        text_starts(text_after(name, name.size - 3), "__"))
-        name.size -= 3;
-    put_text(parser->out, name);
+    if (is_template && parser->style == STYLE_PASCAL)
+        put_delphi_identifier(name, parser->out);
+    else
+        put_text(parser->out, name);
     struct span bare = span_from(parser, start);
     if (is_template) {
         parser->is_bad |= !accept(parser, "$");
@@ -341,8 +341,15 @@ bool borland_demangle(struct text mangled, enum name_style style, struct buffer 
     if (!accept(&parser, "@") && (style == STYLE_CXX || !text_find(mangled, "@")))
         return false;
     parse_name(&parser);
+    size_t name_end = parser.is_bad ? parser.start : out->count;
     if (style == STYLE_CXX && accept(&parser, "$"))
         parse_signature(&parser);
+    /* The compiler replaces the end of a long name by a hash, which mostly spares all but its
+     * types. */
+    if (parser.is_bad && mangled.size >= HASHED_SIZE) {
+        out->count = name_end;
+        parser.is_bad = false;
+    }
     if (parser.is_bad)
         out->count = parser.start;
     return out->count > parser.start;

@@ -51,6 +51,7 @@ void m2d_close(m2d_program *program)
     if (!program)
         return;
     workspace_close(&program->space);
+    variable_finder_free(program->finder);
     job_free(&program->job);
     model_free(&program->model);
     free(program);

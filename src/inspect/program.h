@@ -14,6 +14,7 @@ struct m2d_program {
     struct source source; /* the one that the model was read from, if any */
     bool is_image;
     struct model model;
+    struct variable_finder *finder; /* made for the first question about variables */
 
     /* What m2d_describe points into. */
     char build_id[BUILD_ID_TEXT_SIZE];
@@ -25,6 +26,8 @@ struct m2d_program {
 
 /* Opens the file, and reads no debug information yet. NULL on failure. */
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report);
+
+void variable_finder_free(struct variable_finder *finder);
 
 /* These add the DWARF, in the image or linked from it, and the bound PDB. One that the image names
  * but that is missing or wrong is an error. */

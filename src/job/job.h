@@ -5,7 +5,7 @@
 #include "job/source_tree.h"
 #include "model/filter.h"
 
-enum beside { BESIDE_MAP, BESIDE_JCL, BESIDE_COUNT };
+enum beside { BESIDE_MAP, BESIDE_TDS, BESIDE_JCL, BESIDE_COUNT };
 enum side { SIDE_PDB, SIDE_SPLIT, SIDE_ELF, SIDE_PERF_MAP, SIDE_COUNT };
 
 struct job {

@@ -3,7 +3,8 @@
 #include "base/path.h"
 #include "pe/image.h"
 
-static const char *const EXTENSIONS[BESIDE_COUNT] = {[BESIDE_MAP] = ".map", [BESIDE_JCL] = ".jdbg"};
+static const char *const EXTENSIONS[BESIDE_COUNT] = {
+    [BESIDE_MAP] = ".map", [BESIDE_TDS] = ".tds", [BESIDE_JCL] = ".jdbg"};
 
 bool is_image_file(const char *path, bool *is_readable)
 {

@@ -60,6 +60,11 @@ void sources_add_embedded(struct sources *sources, const struct pe_image *holder
                                              .image = image,
                                              .is_own = has_own_dwarf(holder),
                                              .is_embedded = true});
+    if (pe_has_td32(holder))
+        sources_add(sources, (struct source){.file = pe_debug_data(holder, DEBUG_TYPE_BORLAND),
+                                             .format = SOURCE_TD32,
+                                             .image = image,
+                                             .is_embedded = true});
     if (jcl)
         sources_add(sources, (struct source){.file = pe_section_view(holder, jcl),
                                              .format = SOURCE_JCL,

@@ -6,7 +6,7 @@
 #include "pe/debug_link.h"
 #include "read/source.h"
 
-enum { MAX_SOURCES = 6 };
+enum { MAX_SOURCES = 7 };
 
 /* Best first. */
 struct sources {

@@ -23,11 +23,44 @@ static void put_routines(const struct model *model, size_t first, struct buffer 
     for (size_t i = first; i < model->routines.count && i < first + ROUTINES_PER_TASK; i++) {
         const struct routine *routine = &model->routines.items[i];
         uint32_t numbers[] = {routine->start, routine->size, routine->first_line,
-                              routine->line_count};
+                              routine->line_count, routine->scope};
         put_bytes(out, numbers, sizeof numbers);
         put_bytes(out, routine->name.at, routine->name.size + 1);
         buffer_drain(out);
     }
+}
+
+static void put_scopes(const struct scopes *scopes, struct buffer *out)
+{
+    FOR_EACH (const struct type, type, scopes->types) {
+        const int64_t numbers[] = {type->kind, type->size, type->target,
+                                   type->low,  type->high, type->member_count};
+        put_bytes(out, numbers, sizeof numbers);
+        put_string(out, type->name);
+    }
+    FOR_EACH (const struct member, member, scopes->members) {
+        const int64_t numbers[] = {member->value, member->type, member->bit_count,
+                                   member->first_bit};
+        put_bytes(out, numbers, sizeof numbers);
+        put_string(out, member->name);
+        buffer_drain(out);
+    }
+    FOR_EACH (const struct scope, scope, scopes->all)
+        put_bytes(out,
+                  (const uint32_t[]){scope->local_count, scope->result_type, scope->frame_register},
+                  12);
+    FOR_EACH (const struct local, local, scopes->locals) {
+        const uint32_t numbers[] = {local->kind, local->type,        local->start,
+                                    local->end,  local->place_count, local->has_ranges};
+        put_bytes(out, numbers, sizeof numbers);
+        put_string(out, local->name);
+        buffer_drain(out);
+    }
+    FOR_EACH (const struct place, place, scopes->places)
+        put_bytes(
+            out,
+            (const uint32_t[]){place->start, place->end, (uint32_t)place->offset, place->holder},
+            16);
 }
 
 static void put_the_rest(const struct model *model, struct buffer *out)
@@ -44,6 +77,7 @@ static void put_the_rest(const struct model *model, struct buffer *out)
     FOR_EACH (const struct variable, variable, model->variables) {
         put(out, variable->rva, 4);
         put(out, variable->unit, 4);
+        put(out, variable->type, 4);
         put_string(out, variable->name);
         buffer_drain(out);
     }
@@ -64,6 +98,7 @@ static bool hash_part(void *context, size_t task, m2d_report *report)
         put_routines(model, (task - hashing->line_tasks) * ROUTINES_PER_TASK, &out);
     } else {
         put_the_rest(model, &out);
+        put_scopes(&model->scopes, &out);
     }
     return buffer_close(&out);
 }

@@ -90,15 +90,18 @@ static bool merge_routine(struct model *model, const struct model *other,
         ours->name = theirs->name;
         ours->is_unnamed = false;
     }
+    /* Delphi's finally handlers follow a routine's exact end, and only the map counts them in. */
+    if (ours && other->has_declared_names)
+        ours->size = MAX(ours->size, theirs->size);
     if (!(found && found->line_count) &&
         !take_lines(added, lines_of(other, theirs), numbers->files))
         return false;
-    if (ours || (found && theirs->is_unnamed))
-        return true;
     const struct range *range = model_range_at(model, theirs->start, NULL);
-    return ARRAY_PUSH(added->ranges, (struct range){.start = theirs->start,
-                                                    .end = routine_end(theirs),
-                                                    .unit = range ? range->unit : unit}) &&
+    if (!ARRAY_PUSH(added->ranges, (struct range){.start = theirs->start,
+                                                  .end = routine_end(theirs),
+                                                  .unit = range ? range->unit : unit}))
+        return false;
+    return ours || (found && theirs->is_unnamed) ||
            ARRAY_PUSH(added->routines, (struct routine){.start = theirs->start,
                                                         .size = theirs->size,
                                                         .name = theirs->name,
@@ -123,8 +126,14 @@ static bool apply_additions(struct model *model, struct additions *added)
     if (!ARRAY_RESERVE(model->ranges, added->ranges.count) ||
         !ARRAY_RESERVE(model->routines, added->routines.count))
         return false;
-    FOR_EACH (struct routine, routine, model->routines)
+    size_t kept = 0;
+    FOR_EACH (struct routine, routine, model->routines) {
         routine->line_count = 0;
+        if (!routine->is_unnamed || !kept ||
+            routine->start >= routine_end(&model->routines.items[kept - 1]))
+            model->routines.items[kept++] = *routine;
+    }
+    model->routines.count = kept;
     FOR_EACH (const struct range, range, added->ranges)
         model->ranges.items[model->ranges.count++] = *range;
     FOR_EACH (const struct routine, routine, added->routines)

@@ -8,6 +8,11 @@ void model_free(struct model *model)
     free(model->ranges.items);
     free(model->routines.items);
     free(model->variables.items);
+    free(model->scopes.types.items);
+    free(model->scopes.members.items);
+    free(model->scopes.all.items);
+    free(model->scopes.locals.items);
+    free(model->scopes.places.items);
     pool_free(&model->pool);
     free(model->lines.items);
     names_free(&model->files);

@@ -13,6 +13,7 @@
 #include "base/digest.h"
 #include "base/names.h"
 #include "model/layout.h"
+#include "model/scopes.h"
 
 /* A stretch of the image under the number that a map gives it. */
 struct segment {
@@ -43,6 +44,7 @@ struct routine {
     uint32_t start, size;
     struct text name;
     uint32_t first_line, line_count;
+    uint32_t scope;
     bool is_unnamed; /* it has only lines, and a name that was made up */
 };
 
@@ -54,6 +56,7 @@ struct line {
 struct variable {
     uint32_t rva, unit;
     struct text name;
+    uint32_t type;
 };
 
 struct file_checksum {
@@ -75,6 +78,7 @@ struct model {
     ARRAY(struct range) ranges;
     ARRAY(struct routine) routines;
     ARRAY(struct variable) variables;
+    struct scopes scopes;
     struct pool pool;
     ARRAY(struct line) lines;
     struct names files;
@@ -127,6 +131,12 @@ static inline struct variables variables_of(const struct model *model, const str
     return (struct variables){count ? model->variables.items + unit->first_variable : NULL, count};
 }
 
+/* NULL if nothing is known of the routine's variables. */
+static inline const struct scope *scope_of(const struct model *model, const struct routine *routine)
+{
+    return routine->scope ? &model->scopes.all.items[routine->scope - 1] : NULL;
+}
+
 void model_free(struct model *model);
 
 /* Filling. Names are copied, except where a reader builds one in the model's pool itself. */
@@ -151,7 +161,7 @@ void put_short_name(const struct model *model, struct text name, struct buffer *
 /* Both take the other's names, so it can only be freed afterwards. */
 /* Adds all of one unfinished model to another. */
 bool model_append(struct model *model, struct model *other);
-/* Fills the gaps of one finished model from another. */
+/* Fills the gaps of one finished model from another, whose types and scopes are not taken. */
 bool model_merge(struct model *model, struct model *other);
 
 /* Asking. Each returns NULL where there is nothing. */

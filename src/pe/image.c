@@ -224,7 +224,7 @@ struct view pe_debug_data(const struct pe_image *image, uint32_t type)
 bool pe_has_td32(const struct pe_image *image)
 {
     struct view data = pe_debug_data(image, DEBUG_TYPE_BORLAND);
-    return view_starts(&data, "FB09") || view_starts(&data, "FB0A");
+    return is_td32(&data);
 }
 
 bool pe_has_dwarf(const struct pe_image *image)

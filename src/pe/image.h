@@ -6,6 +6,9 @@
 #include "model/layout.h"
 #include "pe/format.h"
 
+#define TD32_PASCAL_SIGNATURE "FB09"
+#define TD32_CXX_SIGNATURE "FB0A"
+
 enum { MAX_DEBUG_ENTRIES = 32, MAX_PDB_PATH = 4096 };
 
 struct pe_directory {
@@ -39,6 +42,11 @@ struct digest guid_as_printed(struct digest guid);
 /* The GUID and the age as symbol servers write them. */
 enum { BUILD_ID_TEXT_SIZE = 2 * DIGEST_SIZE + 8 + 1 };
 void build_id_text(struct digest guid, uint32_t age, char text[BUILD_ID_TEXT_SIZE]);
+
+static inline bool is_td32(const struct view *data)
+{
+    return view_starts(data, TD32_PASCAL_SIGNATURE) || view_starts(data, TD32_CXX_SIGNATURE);
+}
 
 /* Whether the file starts as a PE image does. */
 bool pe_recognise(const struct view *file);

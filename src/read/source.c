@@ -16,6 +16,7 @@ static const struct {
     [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, read_jcl},
     [SOURCE_DWARF] = {"DWARF", RANK_FULL, read_dwarf},
     [SOURCE_PDB] = {"PDB", RANK_FULL, read_pdb},
+    [SOURCE_TD32] = {"TD32", RANK_FULL, read_td32},
 };
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
@@ -73,6 +74,8 @@ enum source_format source_recognise(const struct view *file)
         return SOURCE_UNKNOWN;
     if (view_starts(file, JCL_SIGNATURE))
         return SOURCE_JCL;
+    if (is_td32(file))
+        return SOURCE_TD32;
     if (msf_recognise(file))
         return SOURCE_PDB;
     if (pe_recognise(file))

@@ -20,6 +20,7 @@ enum source_format {
     SOURCE_JCL,
     SOURCE_DWARF, /* its file is the image or debug file that holds it */
     SOURCE_PDB,
+    SOURCE_TD32,
 };
 
 struct source {
@@ -52,6 +53,7 @@ bool read_ld_map(const struct source *source, struct model *model, m2d_report *r
 bool read_lld_map(const struct source *source, struct model *model, m2d_report *report);
 bool read_dwarf(const struct source *source, struct model *model, m2d_report *report);
 bool read_pdb(const struct source *source, struct model *model, m2d_report *report);
+bool read_td32(const struct source *source, struct model *model, m2d_report *report);
 bool read_jcl(const struct source *source, struct model *model, m2d_report *report);
 
 #endif

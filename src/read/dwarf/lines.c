@@ -55,7 +55,7 @@ static uint32_t file_of(struct dwarf_reader *reader, struct unit_files *files,
     return files->numbers[index];
 }
 
-/* The dated libdwarf reports the start of an epilogue as the end of a sequence too. */
+/* libdwarf can report the start of an epilogue as the end of a sequence too. */
 static bool ends_sequence(struct session *session, Dwarf_Line row)
 {
     Dwarf_Bool is_end = false, ends_prologue, starts_epilogue = false;

@@ -1,5 +1,7 @@
 #include "read/dwarf/session.h"
 
+#include <stdio.h>
+
 /* libdwarf may look a few bytes past the end of a damaged section. */
 enum { SECTION_MARGIN = 16 };
 
@@ -12,6 +14,18 @@ static bool is_needed(const char *name)
     for (size_t i = text_take(&rest, ".debug_") ? 0 : COUNT_OF(needed); i < COUNT_OF(needed); i++)
         if (text_is(rest, needed[i]))
             return true;
+    return false;
+}
+
+bool dwarf_sections_add(struct dwarf_sections *sections, const char *name, struct buffer *content)
+{
+    struct dwarf_bytes section = {.size = content->count};
+    snprintf(section.name, sizeof section.name, "%s", name);
+    put_zeros(content, SECTION_MARGIN);
+    section.bytes = content->items;
+    if (!content->has_failed && ARRAY_PUSH(*sections, section))
+        return true;
+    buffer_close(content);
     return false;
 }
 
@@ -29,15 +43,11 @@ bool dwarf_sections_load(struct dwarf_sections *sections, const struct pe_image 
         if (!content.size || !is_needed(section->name) ||
             section != section_named(&image->layout, section->name))
             continue;
-        if (!ARRAY_RESERVE(*sections, 1))
+        struct buffer bytes = {0};
+        bytes.has_failed = !buffer_room(&bytes, (size_t)content.size + SECTION_MARGIN) ||
+                           !view_copy(&content, &bytes, report);
+        if (!dwarf_sections_add(sections, section->name, &bytes))
             return false;
-        struct dwarf_bytes *loaded = &sections->items[sections->count++];
-        *loaded = (struct dwarf_bytes){.bytes = array_new((size_t)content.size + SECTION_MARGIN, 1),
-                                       .size = (size_t)content.size};
-        memcpy(loaded->name, section->name, sizeof loaded->name);
-        if (!loaded->bytes || !view_read(&content, 0, loaded->bytes, loaded->size, report))
-            return false;
-        memset(loaded->bytes + loaded->size, 0, SECTION_MARGIN);
     }
     return true;
 }
@@ -247,7 +257,8 @@ Dwarf_Off origin_of(struct session *session, Dwarf_Die entry)
 {
     Dwarf_Off offset = 0;
     Dwarf_Attribute attribute = attribute_of(session, entry, DW_AT_abstract_origin);
-    if (!attribute && !(attribute = attribute_of(session, entry, DW_AT_specification)))
+    if (!attribute && !(attribute = attribute_of(session, entry, DW_AT_specification)) &&
+        !(attribute = attribute_of(session, entry, DW_AT_call_origin)))
         return 0;
     found(session, dwarf_global_formref(attribute, &offset, &session->error));
     dwarf_dealloc_attribute(attribute);

@@ -27,6 +27,8 @@ struct dwarf_sections {
 bool dwarf_sections_load(struct dwarf_sections *sections, const struct pe_image *image,
                          m2d_report *report);
 void dwarf_sections_free(struct dwarf_sections *sections);
+/* Takes the buffer's bytes, also when it fails. */
+bool dwarf_sections_add(struct dwarf_sections *sections, const char *name, struct buffer *content);
 
 /* It must not move while it is open. */
 struct session {
@@ -66,7 +68,7 @@ Dwarf_Off offset_of_entry(struct session *session, Dwarf_Die entry);
 struct text string_of(struct session *session, Dwarf_Die entry, Dwarf_Half name);
 /* The bytes of an attribute that is a single expression. */
 struct cursor expression_of(struct session *session, Dwarf_Die entry, Dwarf_Half name);
-/* The entry that this one is an instance or the definition of. */
+/* The entry that this one is an instance of, the definition of, or a call to. */
 Dwarf_Off origin_of(struct session *session, Dwarf_Die entry);
 
 struct address_range {

@@ -1,9 +1,8 @@
 #include "write/dwarf/dwarf.h"
 
 const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT] = {
-    {".debug_abbrev", dwarf_write_abbreviations},
-    {".debug_line", dwarf_write_lines},
-    {".debug_info", dwarf_write_info},
+    {".debug_abbrev", dwarf_write_abbreviations}, {".debug_line", dwarf_write_lines},
+    {".debug_loc", dwarf_write_locations},        {".debug_info", dwarf_write_info},
     {".debug_aranges", dwarf_write_ranges},
 };
 
@@ -14,12 +13,15 @@ bool dwarf_plan(struct dwarf *dwarf, const struct model *model)
         if (range->routine_count &&
             !ARRAY_PUSH(dwarf->units, (struct dwarf_unit){range, NONE, NONE, NONE}))
             return false;
-    return true;
+    dwarf->list_offsets = array_new(model->scopes.locals.count, sizeof *dwarf->list_offsets);
+    return dwarf->list_offsets && dwarf_plan_types(dwarf);
 }
 
 void dwarf_free(struct dwarf *dwarf)
 {
     free(dwarf->units.items);
+    free(dwarf->type_offsets);
+    free(dwarf->list_offsets);
 }
 
 uint64_t dwarf_least_size(const struct model *model)

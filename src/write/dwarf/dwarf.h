@@ -14,6 +14,8 @@ struct dwarf_unit {
 struct dwarf {
     const struct model *model;
     ARRAY(struct dwarf_unit) units;
+    uint32_t *type_offsets; /* for each type; 0 if nothing needs it */
+    uint32_t *list_offsets; /* for each local, in .debug_loc */
     const char
         *folder; /* that relative paths start from. Wine needs none, and elfutils needs one */
 };
@@ -30,13 +32,24 @@ struct dwarf_section {
     const char *name;
     void (*write)(void *dwarf, struct buffer *out);
 };
-enum { DWARF_SECTION_COUNT = 4 };
+enum { DWARF_SECTION_COUNT = 5 };
 extern const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT];
 
 void dwarf_write_abbreviations(void *context, struct buffer *out);
 void dwarf_write_lines(void *context, struct buffer *out);
+void dwarf_write_locations(void *context, struct buffer *out);
 void dwarf_write_info(void *context, struct buffer *out);
 void dwarf_write_ranges(void *context, struct buffer *out);
+
+/* types.c */
+bool dwarf_plan_types(struct dwarf *dwarf);
+void dwarf_put_types(struct dwarf *dwarf, uint64_t section_start, struct buffer *out);
+/* Writes nothing for type 0. */
+void dwarf_put_type_reference(const struct dwarf *dwarf, uint32_t type, struct buffer *out);
+
+/* locals.c: a routine's frame base and its children. False, with nothing written, if it has none.
+ */
+bool dwarf_put_locals(const struct dwarf *dwarf, const struct routine *routine, struct buffer *out);
 
 static inline void put_address(struct buffer *out, const struct model *model, uint32_t rva)
 {

@@ -19,28 +19,40 @@ static void put_unit_entry(const struct dwarf *dwarf, const struct dwarf_unit *u
         put_string(out, text_of(dwarf->folder));
 }
 
-static void put_routine(const struct model *model, const struct routine *routine,
+static void put_routine(const struct dwarf *dwarf, const struct routine *routine,
                         enum language language, struct buffer *out)
 {
-    /* In C++, gdb demangles only a linkage name, and respells any other. */
-    put(out, language == LANGUAGE_CXX ? SHAPE_CXX_ROUTINE : SHAPE_ROUTINE, 1);
-    if (language == LANGUAGE_CXX)
-        put_string(out, routine->name);
+    const struct model *model = dwarf->model;
+    const struct scope *scope = scope_of(model, routine);
+    size_t shape_at = out->count;
+    unsigned variant = language == LANGUAGE_CXX ? ROUTINE_IS_CXX : 0;
+    put(out, SHAPE_ROUTINE + variant, 1);
     put_string(out, routine->name);
     put(out, true, 1);
     put_address(out, model, routine->start);
     put_address(out, model, routine_end(routine));
+    /* In C++, gdb demangles only a linkage name, and respells any other. */
+    if (language == LANGUAGE_CXX)
+        put_string(out, routine->name);
+    if (!scope)
+        return;
+    dwarf_put_type_reference(dwarf, scope->result_type, out);
+    variant |= (scope->result_type ? ROUTINE_HAS_TYPE : 0) |
+               (dwarf_put_locals(dwarf, routine, out) ? ROUTINE_HAS_LOCALS : 0);
+    buffer_patch(out, shape_at, SHAPE_ROUTINE + variant, 1);
 }
 
-static void put_globals(const struct model *model, const struct unit *unit, struct buffer *out)
+static void put_globals(const struct dwarf *dwarf, const struct unit *unit, struct buffer *out)
 {
+    const struct model *model = dwarf->model;
     FOR_EACH (const struct variable, variable, variables_of(model, unit)) {
-        put(out, SHAPE_GLOBAL, 1);
+        put(out, variable->type ? SHAPE_TYPED_GLOBAL : SHAPE_GLOBAL, 1);
         put_string(out, variable->name);
         put(out, true, 1);
         put(out, 1 + address_size(&model->layout), 1);
         put(out, OP_ADDR, 1);
         put_address(out, model, variable->rva);
+        dwarf_put_type_reference(dwarf, variable->type, out);
     }
 }
 
@@ -53,23 +65,26 @@ static const struct range *home_of(const struct model *model, const struct unit 
     return NULL;
 }
 
-static void put_unit(const struct dwarf *dwarf, const struct dwarf_unit *unit,
-                     const struct range **homes, struct buffer *out)
+static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const struct range **homes,
+                     struct buffer *out)
 {
     const struct model *model = dwarf->model;
+    uint64_t start = buffer_position(out);
     size_t length = begin_length(out, 4);
     put(out, DWARF_VERSION, 2);
     put(out, 0, 4); /* the offset of the abbreviations */
     put(out, address_size(&model->layout), 1);
     put_unit_entry(dwarf, unit, out);
+    if (unit == dwarf->units.items)
+        dwarf_put_types(dwarf, start, out);
     FOR_EACH (const struct routine, routine, routines_of(model, unit->range))
-        put_routine(model, routine, model->units.items[unit->range->unit].language, out);
+        put_routine(dwarf, routine, model->units.items[unit->range->unit].language, out);
     if (homes[unit->range->unit] == unit->range)
-        put_globals(model, &model->units.items[unit->range->unit], out);
+        put_globals(dwarf, &model->units.items[unit->range->unit], out);
     /* Sentry refuses a unit with no code, so the variables of such units go into the first. */
     for (size_t i = 0; unit == dwarf->units.items && i < model->units.count; i++)
         if (!homes[i])
-            put_globals(model, &model->units.items[i], out);
+            put_globals(dwarf, &model->units.items[i], out);
     put(out, SHAPE_END, 1);
     end_length(out, length, 4);
 }

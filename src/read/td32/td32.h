@@ -1,0 +1,77 @@
+/* What the parts of the reader for Borland's TD32 share. docs/inputs.md describes the format. */
+#ifndef READ_TD32_TD32_H
+#define READ_TD32_TD32_H
+
+#include "base/cursor.h"
+#include "read/name_decoder.h"
+#include "read/source.h"
+
+enum { FIRST_TYPE_INDEX = 0x1000 };
+
+struct td32 {
+    const struct source *source;
+    struct model *model;
+    m2d_report *report;
+    struct cursor data;
+    bool is_cxx;
+    bool has_failed;
+    uint64_t
+        budget; /* of bytes to read. Sound data holds each once, so no offset can make a loop */
+    struct name_decoder decoder;
+    struct buffer scratch;
+
+    ARRAY(struct text) names; /* name 1 is the first */
+    ARRAY(uint32_t) units;    /* for each module; NONE where the directory has none */
+
+    struct cursor type_table;
+    uint32_t type_count;
+    uint32_t *type_numbers;       /* for each index: its number in the model, once it is known */
+    ARRAY(uint32_t) waiting;      /* pairs of a pointer's number and the index of its target */
+    ARRAY(struct member) members; /* of the types that are being read */
+
+    uint8_t *code[MAX_SECTIONS]; /* the bytes of each section of code, if there is an image */
+    uint64_t sound_routines, odd_routines; /* by whether the image's bytes look like one */
+    bool has_entry;
+};
+
+/* td32.c. Each failure is remembered. */
+bool td32_damaged(struct td32 *td32, const char *fault);
+bool td32_spend(struct td32 *td32, uint64_t bytes);
+/* As stored. Empty for a number that is no name's. */
+struct text td32_raw_name(struct td32 *td32, uint32_t number);
+/* Decodes the text, and keeps it in the model. */
+struct text td32_keep(struct td32 *td32, struct text name);
+/* 0 for an address that lies in no section of code or data. */
+uint32_t td32_rva(const struct td32 *td32, uint32_t segment, uint32_t offset);
+
+/* names.c: both keep the result in the model. */
+/* A routine's or global's name as a map has it. */
+struct text td32_public_name(struct td32 *td32, uint32_t unit, struct text stored);
+struct text td32_type_name(struct td32 *td32, uint32_t number);
+
+/* types.c */
+/* The model's number for a type index: 0 if the type is not understood. */
+uint32_t td32_type(struct td32 *td32, uint32_t index);
+/* Reads what pointers lead to. */
+void td32_finish_types(struct td32 *td32);
+/* A routine's result type and its number of parameters, without the hidden ones. */
+uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_count);
+
+/* symbols.c */
+void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records);
+
+/* frame.c: what the image says of a routine's frame. */
+struct frame {
+    struct cursor code; /* empty if it is not at hand */
+    bool is_known;
+    uint8_t holder;
+    int32_t parameter_base, local_base; /* added to a variable's offset of 0 or more, or of less */
+};
+struct frame td32_frame(const struct td32 *td32, uint32_t start, uint32_t size);
+/* Completes it for Win64, which takes a search, and so waits until a variable needs it. */
+void td32_find_frame(const struct td32 *td32, uint32_t start, struct frame *frame);
+/* The offset just after the prologue's store of that register at EBP+offset, or 0. */
+uint32_t frame_store_end(const struct frame *frame, uint8_t holder, int32_t offset);
+bool frame_looks_like_routine(const struct frame *frame);
+
+#endif
