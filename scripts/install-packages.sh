@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the Debian packages that are missing from the named groups: build, test, windows,
-# recipes and lint.
+# recipes, measure and lint.
 set -euo pipefail
 
 packages_of() {
@@ -11,6 +11,7 @@ packages_of() {
     windows) echo gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 zip \
         libz-mingw-w64-dev clang-19 lld-19 fp-compiler-3.2.2 fp-units-rtl-3.2.2 fpc-source-3.2.2 ;;
     recipes) echo mono-xbuild ;;
+    measure) echo time clang-19 libclang-rt-19-dev ;;
     lint) echo clang-format clang-tidy shellcheck flake8 ;;
     *) echo "unknown group of packages: $1" >&2 && return 2 ;;
     esac

@@ -3,12 +3,14 @@
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: check check-unit check-cli check-wine check-windows check-packaging check-sanitized lint format
+.PHONY: check check-unit check-cli check-wine check-windows check-packaging check-sanitized bench lint format
 
 check: check-unit check-cli
 
+FALLIBLE = malloc calloc realloc os_create os_read os_write os_sync os_publish os_rename
+
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
-	$(LINK) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBS)
+	$(LINK) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBS)
 
 -include $(UNIT_OBJECTS:.o=.d)
 
@@ -38,6 +40,36 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fr
 check-sanitized:
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)'
+
+# `make -j6 fuzz` runs all parsers at once. A finding lands in $(FUZZ), named after its parser.
+FUZZ = $(BUILD)/fuzz
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= $(lastword $(sort $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*)))
+FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32)
+
+.PHONY: fuzz fuzz-ready $(FUZZ_RUNS)
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY_OBJECTS)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzz-ready: $(PROGRAM)
+	$(MAKE) $(FUZZ)/fuzzer BUILD=$(FUZZ) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link'
+	MAP2DWARF="'$(abspath $(PROGRAM))'" PYTHONPATH=tests $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ)/corpus
+
+$(FUZZ_RUNS): fuzz-%: fuzz-ready
+	$(FUZZ)/fuzzer $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 \
+		-artifact_prefix=$(FUZZ)/$*- 2>$(FUZZ)/$*.log || { tail -40 $(FUZZ)/$*.log; exit 1; }
+
+fuzz: $(FUZZ_RUNS)
+
+$(BUILD)/bench/library: $(BUILD)/tests/bench/library.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS)
+
+bench: all windows $(BUILD)/bench/library
+	MAP2DWARF="'$(abspath $(PROGRAM))'" PYTHONPATH=tests scripts/with-wine.sh \
+		$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_FLAGS)
 
 C_FILES = $(shell find include packaging src tests -name '*.[ch]')
 WINDOWS_C_FILES = $(filter %windows.c tests/programs/%.c,$(C_FILES))

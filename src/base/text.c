@@ -109,7 +109,7 @@ size_t utf8_size(struct text text)
     for (size_t i = 1; i < size; i++) {
         if ((text.at[i] & 0xC0) != 0x80)
             return 0;
-        point = point << 6 | (text.at[i] & 0x3FU);
+        point = point << 6 | ((uint8_t)text.at[i] & 0x3FU);
     }
     return point >= smallest[size] && point <= 0x10FFFF && point >> 11 != 0xD800 >> 11 ? size : 0;
 }

@@ -72,6 +72,11 @@ static bool parse_arguments(struct parser *parser)
 /* A constructor's declared name is lost, so it gets the usual one. */
 static bool parse_component(struct parser *parser)
 {
+    bool is_class_constructor = accept(parser, "v04cctr");
+    if (is_class_constructor || accept(parser, "v04cdtr")) {
+        put_text(parser->out, text_of(is_class_constructor ? "Create@" : "Destroy@"));
+        return true;
+    }
     if (parser->in.size < 2 || !strchr("CD", *parser->in.at))
         return parse_identifier(parser);
     put_text(parser->out, text_of(*parser->in.at == 'C' ? "Create" : "Destroy"));

@@ -136,11 +136,8 @@ static bool check_unchanged(const struct workspace *space, size_t input)
                 "Wait until the build has finished, then try again.");
 }
 
-bool workspace_publish(struct workspace *space)
+static bool publish(struct workspace *space)
 {
-    /* Only the image that is replaced cannot be made again. */
-    if (space->is_in_place && !staged_sync(space->image_output, space->report))
-        return false;
     for (size_t i = 0; i < space->input_count; i++)
         if (!check_unchanged(space, i))
             return false;
@@ -153,4 +150,16 @@ bool workspace_publish(struct workspace *space)
     space->job->outcome.elf = space->job->sides[SIDE_ELF];
     space->job->outcome.perf_map = space->job->sides[SIDE_PERF_MAP];
     return staged_publish(space->outputs, space->output_count, space->report);
+}
+
+bool workspace_publish(struct workspace *space)
+{
+    /* Only the image that is replaced cannot be made again. */
+    if (space->is_in_place && !staged_sync(space->image_output, space->report))
+        return false;
+    /* Two runs that took turns would leave the image of one beside the PDB of the other. */
+    intptr_t lock = os_lock(space->job->image);
+    bool succeeded = publish(space);
+    os_unlock(lock);
+    return succeeded;
 }

@@ -71,6 +71,12 @@ os_error os_publish(struct os_file *file, const char *target);
 
 os_error os_rename(const char *from, const char *to);
 os_error os_remove(const char *path);
+/* Keeps other map2dwarf processes from publishing files for this image, as far as the system
+ * allows. It waits only so long, since any program may hold a lock. */
+enum { OS_LOCK_WAIT_MS = 2000 };
+intptr_t os_lock(const char *image);
+void os_unlock(intptr_t lock);
+
 #define OS_TEMPORARY_PREFIX ".map2dwarf-"
 /* An unused name beside `target`, from malloc. */
 char *os_temporary_name(const char *target);

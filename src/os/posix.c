@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -232,6 +233,22 @@ os_error os_publish(struct os_file *file, const char *target)
     free(file->temporary);
     file->temporary = NULL;
     return 0;
+}
+
+intptr_t os_lock(const char *image)
+{
+    int descriptor = open(image, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    for (int waited = 0;
+         waited < OS_LOCK_WAIT_MS && flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+         waited++)
+        usleep(1000);
+    return descriptor;
+}
+
+void os_unlock(intptr_t lock)
+{
+    if (lock >= 0)
+        close((int)lock);
 }
 
 os_error os_rename(const char *from, const char *to)

@@ -342,6 +342,25 @@ os_error os_publish(struct os_file *file, const char *target)
     return error;
 }
 
+/* An open file could not be replaced, so one mutex serves for all images. */
+intptr_t os_lock(const char *image)
+{
+    (void)image;
+    HANDLE mutex = CreateMutexW(NULL, FALSE, L"map2dwarf-publish");
+    if (mutex)
+        WaitForSingleObject(mutex, OS_LOCK_WAIT_MS);
+    return (intptr_t)mutex;
+}
+
+void os_unlock(intptr_t lock)
+{
+    HANDLE mutex = (HANDLE)lock; /* NOLINT(performance-no-int-to-ptr) */
+    if (mutex) {
+        ReleaseMutex(mutex);
+        CloseHandle(mutex);
+    }
+}
+
 os_error os_rename(const char *from, const char *to)
 {
     /* Windows would rename a file that is open, but could then not delete it. */

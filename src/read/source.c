@@ -6,17 +6,18 @@
 static const struct {
     const char *name;
     enum source_rank rank;
+    uint64_t max_gigabytes;
     bool (*read)(const struct source *source, struct model *model, m2d_report *report);
 } FORMATS[] = {
-    [SOURCE_UNKNOWN] = {"unknown", RANK_MAP, NULL},
-    [SOURCE_BORLAND_MAP] = {"Delphi or C++Builder map", RANK_MAP, read_borland_map},
-    [SOURCE_FPC_MAP] = {"Free Pascal map", RANK_MAP, read_ld_map},
-    [SOURCE_LD_MAP] = {"GNU ld map", RANK_MAP, read_ld_map},
-    [SOURCE_LLD_MAP] = {"lld map", RANK_MAP, read_lld_map},
-    [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, read_jcl},
-    [SOURCE_DWARF] = {"DWARF", RANK_FULL, read_dwarf},
-    [SOURCE_PDB] = {"PDB", RANK_FULL, read_pdb},
-    [SOURCE_TD32] = {"TD32", RANK_FULL, read_td32},
+    [SOURCE_UNKNOWN] = {"unknown", RANK_MAP, 8, NULL},
+    [SOURCE_BORLAND_MAP] = {"Delphi or C++Builder map", RANK_MAP, 8, read_borland_map},
+    [SOURCE_FPC_MAP] = {"Free Pascal map", RANK_MAP, 8, read_ld_map},
+    [SOURCE_LD_MAP] = {"GNU ld map", RANK_MAP, 8, read_ld_map},
+    [SOURCE_LLD_MAP] = {"lld map", RANK_MAP, 8, read_lld_map},
+    [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, 2, read_jcl},
+    [SOURCE_DWARF] = {"DWARF", RANK_FULL, 4, read_dwarf},
+    [SOURCE_PDB] = {"PDB", RANK_FULL, 32, read_pdb},
+    [SOURCE_TD32] = {"TD32", RANK_FULL, 4, read_td32},
 };
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
@@ -136,6 +137,11 @@ bool source_read(const struct source *source, struct model *model, m2d_report *r
                     "this is not a map, nor any other debug source that map2dwarf reads%s\n"
                     "Name the .map, .tds or .jdbg of the build.",
                     source->file.size ? "" : ": it is empty");
+    if (source->file.size > FORMATS[source->format].max_gigabytes << 30)
+        return FAIL(report, source->file.path,
+                    "it is larger than the limit of %" PRIu64 " GB for its format\n"
+                    "Check that this is the file that the linker wrote.",
+                    FORMATS[source->format].max_gigabytes);
     struct source text = *source;
     struct name_decoder decoder = {0};
     const char *utf16 = utf16_encoding(&source->file);

@@ -28,3 +28,39 @@ def put_routines(desk, names, line_count=1):
     lines = [(1 + i % 9999, i) for i in range(line_count)]
     publics = [(16 * i, "U." + name) for i, name in enumerate(names)]
     return put_pair(desk, delphi_map([(0, size, "U")], publics, [("U", "U.pas", lines)], size))
+
+
+# Each lopsided shape takes a count, and gives a map, an RVA, and what lies there.
+
+def _lines_in_one_routine(count, order=iter):
+    lines = list(order([(1 + i % 9999, i) for i in range(count)]))
+    text = delphi_map([(0, count, "U")], [(0, "U.R")], [("U", "U.pas", lines)], count)
+    return text, 0x1000 + 9999 + 6, ("U.R", "U.pas:7")
+
+
+def _units(count, order=iter):
+    every = list(order(range(count)))
+    text = delphi_map([(4 * i, 4, f"U{i}") for i in every], [(4 * i, f"U{i}.R") for i in every],
+                      [(f"U{i}", f"U{i}.pas", [(3, 4 * i)]) for i in every], 4 * count)
+    return text, 0x1000 + 4 * count - 1, (f"U{count - 1}.R", f"U{count - 1}.pas:3")
+
+
+def _files_in_one_unit(count):
+    blocks = [("U", f"F{i}.inc", [(5, 4 * i)]) for i in range(count)]
+    text = delphi_map([(0, 4 * count, "U")], [(0, "U.R")], blocks, 4 * count)
+    return text, 0x1000 + 4 * 999, ("U.R", "F999.inc:5")
+
+
+def _aliases(count):
+    return delphi_map([(0, 16, "U")], [(0, f"U.R{i}") for i in range(count)], [], 16), \
+        0x1000, ("U.R0", "-")
+
+
+LOPSIDED = {
+    "lines in one routine": _lines_in_one_routine,
+    "lines in reverse": lambda count: _lines_in_one_routine(count, reversed),
+    "units": _units,
+    "units in reverse": lambda count: _units(count, reversed),
+    "files in one unit": _files_in_one_unit,
+    "aliases": _aliases,
+}

@@ -9,7 +9,8 @@ int main(void)
         void (*add)(TCase *tests);
     } groups[] = {
         {"base", add_base_tests},   {"scan", add_scan_tests}, {"model", add_model_tests},
-        {"dwarf", add_dwarf_tests}, {"edit", add_edit_tests},
+        {"dwarf", add_dwarf_tests}, {"edit", add_edit_tests}, {"round trip", add_round_trip_tests},
+        {"fault", add_fault_tests},
     };
     Suite *suite = suite_create("map2dwarf");
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {

@@ -35,6 +35,12 @@ struct text td32_public_name(struct td32 *td32, uint32_t unit, struct text store
     out->count = 0;
     if (text_is(own, "initialization")) {
         own = unit_name;
+    } else if (text_starts(stored, "_ZN") && text_starts(own, "_") &&
+               (text_is(unit_name, "System") || text_is(unit_name, "SysInit"))) {
+        /* One of the compiler's helpers. */
+        put(out, '@', 1);
+        put_text(out, text_after(own, 1));
+        own = buffer_text(out);
     } else if (own.size == name.size && text_find(name, "<") && qualifier_of(name).size) {
         /* An instance of another unit's generic. */
         struct text home = qualifier_of(name);

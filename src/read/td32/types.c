@@ -447,6 +447,15 @@ uint32_t td32_type(struct td32 *td32, uint32_t index)
     return convert(td32, index, 0);
 }
 
+/* Whether the type leads back to the pointer with no record on the way, which debuggers do not
+ * survive. A chain too long to follow counts as such. */
+static bool leads_back(const struct td32 *td32, uint32_t number, uint32_t pointer)
+{
+    for (unsigned depth = 0; number && number != pointer && depth < MAX_DEPTH; depth++)
+        number = type_of(td32, number).target;
+    return number;
+}
+
 /* A reference to what is not understood becomes a pointer to anything. */
 void td32_finish_types(struct td32 *td32)
 {
@@ -454,6 +463,7 @@ void td32_finish_types(struct td32 *td32)
         uint32_t index = td32->waiting.items[--td32->waiting.count],
                  pointer = td32->waiting.items[--td32->waiting.count];
         uint32_t target = convert(td32, index, 0);
+        target = leads_back(td32, target, pointer) ? 0 : target;
         struct type *type = &td32->model->scopes.types.items[pointer - 1];
         type->target = target;
         type->kind = target ? type->kind : TYPE_POINTER;

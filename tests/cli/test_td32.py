@@ -1,0 +1,194 @@
+"""TD32 as a source: routines and lines, then variables as gdb sees them in a stopped process."""
+
+import json
+import sys
+from struct import pack
+
+import pytest
+
+from support import pe, readers, synthetic, td32
+from support.tools import ROOT, mingw, output
+
+RVAS = [0x1000, 0x1050, 0x10BF]
+ANSWERS = [("Shop.Shop", "Shop.pas:5"), ("Shop.TOrder.Add", "Shop.pas:12"),
+           ("Shop.Move", "Shop.pas:21")]
+DATA, STACK, HEAP = 0x402000, 0x12F000, 0x900000
+
+
+@pytest.fixture
+def shop(desk):
+    data, blueprint = td32.shop()
+    desk.put("app.tds", data)
+    return desk.put("app.exe", blueprint.build())
+
+
+def debug(desk, rva, memory, *commands, ebx=0):
+    """What gdb says of app.exe, stopped at the RVA with EBP at STACK."""
+    code = pe.Image((desk / "app.exe").read_bytes()).sections[0].data[:0x100]
+    state = dict(registers=[0, 0, 0, ebx, STACK - 32, STACK, 0, 0, 0x400000 + rva],
+                 memory={at: data.hex() for at, data in {0x401000: code, **memory}.items()})
+    stub = f"{sys.executable} {ROOT}/tests/support/gdb_stub.py {desk.put('s', json.dumps(state))}"
+    return readers.gdb_says(desk / "app.exe", f"target remote | {stub}", *commands)
+
+
+def variables(desk, name, rva):
+    (row,) = desk.objects("lookup", "--variables", "--rva", name, f"{rva:x}")
+    return {variable["name"]: variable["place"] for variable in row["variables"]}
+
+
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_it_is_found_by_itself_and_feeds_both_outputs(desk, is_embedded):
+    data, blueprint = td32.shop()
+    if is_embedded:
+        blueprint.add_debug_data(0, data, stores_count=True)
+    else:
+        desk.put("app.tds", data)
+    image = desk.put("app.exe", blueprint.build())
+    desk.ok("app.exe", "--pdb")
+    readers.assert_valid_dwarf(image)
+    assert readers.symbolizer(image, RVAS) == readers.addr2line(image, RVAS) == ANSWERS
+    assert desk.lookup("app.pdb", RVAS) == ANSWERS
+
+
+def test_a_map_adds_the_units_that_it_lacks(desk, shop):
+    desk.put("app.map", synthetic.delphi_map(
+        [(0, 0xC0, "Shop"), (0x100, 0x40, "Bare")],
+        [(0, "Shop.Shop"), (0x40, "Shop.TOrder.Add"), (0x80, "Shop.Move"), (0x100, "Bare.Run")],
+        [], 0x1000))
+    desk.ok("app.exe")
+    assert readers.symbolizer(shop, [*RVAS, 0x1110]) == [*ANSWERS, ("Bare.Run", "-")]
+    assert variables(desk, "app.exe", 0x1050)["Amount"] == "at EBP+8"
+
+
+def test_a_map_of_segments_alone_does_not_stand_in_the_way(desk, shop):
+    desk.put("app.map", " Start Length Name Class\r\n 0001:00401000 000001000H _TEXT CODE\r\n")
+    assert not desk.ok("app.exe").stderr
+    assert readers.symbolizer(shop, RVAS) == ANSWERS
+
+
+def test_gdb_prints_arguments_and_follows_an_object(desk, shop):
+    desk.ok("app.exe")
+    memory = {STACK - 4: pack("<4I", HEAP, STACK + 64, 0x401095, 7),
+              STACK + 60: pack("<4I", 3, 0, 0, HEAP + 128),
+              HEAP: pack("<4I4I", 0, 1, 0, HEAP + 16, 0, 2, HEAP + 64, 0), HEAP + 64: b"tea\0",
+              HEAP + 128: pack("<2i", 5, -6)}
+    text = debug(desk, 0x1052, memory, "bt", "info locals", "p Self.FNext.FName",
+                 "p Self.FNext.FCount", "up", "p Where.Y", ebx=41)
+    for phrase in ["(Self=0x900000, Amount=7) at Shop.pas:12", "Step=3) at Shop.pas:21", "I = 41",
+                   "Unranged = <optimized out>", "Inner = 0", "'tea'", "$2 = 2", "$3 = -6"]:
+        assert phrase in text, text
+
+
+def test_gdb_prints_each_kind_of_type(desk, shop):
+    desk.ok("app.exe")
+    values = dict(
+        Big=(pack("<q", -1 << 40), "-1099511627776"), Price=(pack("<d", 2.5), "2.5"),
+        Open=(b"\1", "true"), Colour=(b"\2\xFF", "Blue"),
+        Corner=(pack("<2i", 3, 4), "{X = 3, Y = 4}"), Title=(pack("<I", HEAP), "0x900000 'tea'"),
+        Colours=(b"\5", "[Red, Blue]"), Sizes=(pack("<3i", 7, 8, 9), "{7, 8, 9}"),
+        Wide=(pack("<I", HEAP + 4), "0x900004 'hi'"), Short=(b"\2okay", "'ok'"),
+        Spot=(pack("<I", DATA + 64), "0x402040"), Event=(pack("<2I", 1, 2), "{Code = 0x1"),
+        Strange=(b"", None), Small=(b"\xC8\xFF", "200"))
+    memory = {DATA + 16 * i: data for i, (data, _) in enumerate(values.values())}
+    memory[HEAP] = b"tea\0h\0i\0\0\0"
+    shown = [(f"'Shop.{name}'", text) for name, (_, text) in values.items() if text]
+    shown += [("'Shop.Sizes'[1]", "7"), ("'Shop.Spot'^.Y", "4")]
+    text = debug(desk, 0x1050, memory, *(f"p {name}" for name, _ in shown))
+    for i, (_, value) in enumerate(shown, 1):
+        assert any(row.startswith(f"${i} = ") and value in row for row in text.splitlines()), text
+
+
+def test_registers_become_location_lists(desk, shop):
+    desk.ok("app.exe")
+    text = readers.gdb_says(shop, "info scope *0x401050")
+    assert "Range 0x401050-0x401058: a variable in $ebx" in text
+    assert "Range 0x401060-0x401068: a variable in $esi" in text
+
+
+@pytest.mark.parametrize("name", ["app.exe", "app.tds"])
+def test_lookup_says_where_variables_are(desk, shop, name):
+    desk.ok("app.exe")
+    assert [variables(desk, name, rva)["I"] for rva in (0x104F, 0x1050, 0x1058, 0x1060)] == \
+        ["optimised out", "in EBX", "optimised out", "in ESI"]
+    assert "Inner" not in variables(desk, name, 0x1060)
+    if name == "app.exe":
+        assert variables(desk, name, 0x1050) == dict(
+            Self="at EBP-4", Amount="at EBP+8", I="in EBX", Unranged="optimised out",
+            Inner="at EBP-9")
+        assert [variables(desk, name, rva)["Step"] for rva in (0x1080, 0x1086)] == \
+            ["in EDX", "at EBP-4"]
+
+
+def test_a_routine_with_no_frame_gets_no_guess(desk, shop):
+    desk.put("app.exe", shop.read_bytes().replace(b"\x55\x8B\xEC", b"\x53\x56\x57"))
+    desk.ok("app.exe")
+    assert variables(desk, "app.exe", 0x1050)["Amount"] == "optimised out"
+
+
+def test_win64_frames_come_from_the_unwind_data(desk):
+    data, blueprint = td32.win64()
+    desk.put("app.tds", data)
+    image = desk.put("app.exe", blueprint.build())
+    desk.ok("app.exe")
+    assert readers.symbolizer(image, [0x1010]) == [("Shop.TOrder.Add", "-")]
+    assert variables(desk, "app.exe", 0x1010) == \
+        dict(Amount="at RBP+80", Sum="at RBP+44", I="optimised out")
+
+
+def test_cxx_names_and_types(desk):
+    td = td32.Builder(is_cxx=True)
+    flags = td.structure("Flags", 4, [("low", td.type(0x206, pack("<2BI", 3, 1, 0x75)), 0)])
+    either = td.structure("Either", 4, [("whole", td32.INTEGER, 0), ("flags", flags, 0)], leaf=6)
+    constant = td.type(1, pack("<HI", 1, either))
+    td.module("main.obj", 0, 0x40, [td.routine(
+        "@Cart@add$qi", 0, 0x40, td.in_frame("item", constant, 8), parameters=1)],
+        [(3, 0)], "main.cpp")
+    desk.put("app.tds", td.build())
+    image = desk.put("app.exe", td32.image([0]).build())
+    desk.ok("app.exe")
+    assert readers.symbolizer(image, [0x1010]) == [("Cart::add(int)", "main.cpp:3")]
+    assert "{whole = 10, flags = {low = 5}}" in \
+        debug(desk, 0x1010, {STACK + 8: pack("<I", 10)}, "p item")
+
+
+def test_cycles_of_types_end(desk):
+    td = td32.Builder()
+    kinds = [td.pointer(td.next_type), td.structure("Self", 4, [("Me", td.next_type + 1, 0)]),
+             td.type(1, pack("<HI", 1, td.next_type))]
+    for _ in range(50000):
+        deep = td.type(1, pack("<HI", 1, td.next_type - 1))
+    td.module("Loop", 0, 0x40, [td.routine("@Loop@Run$qqrv", 0, 0x40, *(
+        td.in_frame(f"V{i}", kind, -4) for i, kind in enumerate([*kinds, deep])))])
+    desk.put("app.tds", td.build())
+    image = desk.put("app.exe", td32.image([0]).build())
+    desk.ok("app.exe")
+    readers.assert_valid_dwarf(image)
+    assert "Symbol V3" in readers.gdb_says(image, "info scope *0x401010")
+
+
+def test_bad_files_are_refused(desk, shop):
+    data = (desk / "app.tds").read_bytes()
+    directory = int.from_bytes(data[4:8], "little")
+    for bad, words in [(data[:len(data) // 2], "damaged or cut short"),
+                       (pe.patched(data, directory + 8, data[4:8]), "again and again"),
+                       (pe.patched(data, directory + 4, bytes(4)), "incremental linker's state")]:
+        desk.put("app.tds", bad)
+        desk.refuses("app.exe", saying=["app.tds", words])
+    desk.put("app.tds", data)
+    desk.put("app.exe", td32.image([0x20, 0x70]).build())
+    desk.refuses("app.exe", saying="does not match")
+
+
+def test_lookup_explains_gccs_entry_values(desk):
+    desk.put("a.c", """
+        __attribute__((noipa)) int use(int value) { return value * 3; }
+        __attribute__((noinline)) static int twice(int first, int second)
+        { use(first); return use(1) + 1; }
+        int (*volatile keep)(int, int) = twice;
+        int main(int count, char **words) { return keep(count, 2) + twice(count, 42); }""")
+    output(mingw(True, "gcc"), "-O2", "-gdwarf-4", "-fno-ipa-cp", "-fno-ipa-sra", "a.c", "-o",
+           "a.exe", cwd=desk.path)
+    start = next(rva for rva, name in readers.coff_symbols(desk / "a.exe").items() if name == "twice")
+    assert variables(desk, "a.exe", start) == dict(first="in RCX", second="in RDX")
+    later = variables(desk, "a.exe", start + 19)["second"]
+    assert "the value that RDX had on entry" in later and "42" in later
