@@ -44,6 +44,7 @@ check-sanitized:
 # `make -j6 fuzz` runs all parsers at once. A finding lands in $(FUZZ), named after its parser.
 FUZZ = $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
+FUZZ_LIMIT ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CC ?= $(lastword $(sort $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*)))
 FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32)
 
@@ -58,7 +59,7 @@ fuzz-ready: $(PROGRAM)
 	MAP2DWARF="'$(abspath $(PROGRAM))'" PYTHONPATH=tests $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ)/corpus
 
 $(FUZZ_RUNS): fuzz-%: fuzz-ready
-	$(FUZZ)/fuzzer $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 \
+	$(FUZZ)/fuzzer $(FUZZ)/corpus/$* $(FUZZ_LIMIT) -timeout=10 -rss_limit_mb=1024 \
 		-artifact_prefix=$(FUZZ)/$*- 2>$(FUZZ)/$*.log || { tail -40 $(FUZZ)/$*.log; exit 1; }
 
 fuzz: $(FUZZ_RUNS)

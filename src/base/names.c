@@ -1,21 +1,34 @@
 #include "base/names.h"
 
-/* FNV-1a, which folds case a byte at a time. */
-static size_t hash_name(struct text name)
+#include "base/bytes.h"
+
+/* Holding the hash spares a search, and the growing table, a look at each name. */
+struct name_slot {
+    uint32_t number, hash;
+};
+
+/* Eight bytes at a time, with the bit that tells letter case set in each. */
+static uint32_t hash_name(struct text name)
 {
-    uint64_t hash = 0xCBF29CE484222325U;
-    for (size_t i = 0; i < name.size; i++)
-        hash = (hash ^ (uint8_t)lower_case(name.at[i])) * 0x100000001B3U;
-    return (size_t)(hash ^ hash >> 32);
+    uint64_t hash = name.size;
+    for (size_t at = 0; at < name.size; at += 8) {
+        uint64_t word =
+            name.size < 8 ? load(name.at, name.size) : load64(name.at + MIN(at, name.size - 8));
+        hash = (hash ^ (word | 0x2020202020202020U)) * 0x9E3779B97F4A7C15U;
+        hash ^= hash >> 32;
+    }
+    return (uint32_t)(hash * 0x9E3779B97F4A7C15U >> 32);
 }
 
 /* The slot that holds the name, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct names *names, struct text name)
+static struct name_slot *slot_of(const struct names *names, struct text name, uint32_t hash)
 {
-    for (size_t at = hash_name(name);; at++) {
-        uint32_t *slot = &names->slots[at & (names->slot_count - 1)];
-        if (*slot == NONE || (names->ignores_case ? text_equal_nocase(names->items[*slot], name)
-                                                  : text_equal(names->items[*slot], name)))
+    for (size_t at = hash;; at++) {
+        struct name_slot *slot = &names->slots[at & (names->slot_count - 1)];
+        if (slot->number == NONE ||
+            (slot->hash == hash &&
+             (names->ignores_case ? text_equal_nocase(names->items[slot->number], name)
+                                  : text_equal(names->items[slot->number], name))))
             return slot;
     }
 }
@@ -23,15 +36,21 @@ static uint32_t *slot_of(const struct names *names, struct text name)
 static bool grow_slots(struct names *names)
 {
     size_t count = MAX(names->slot_count * 4, 64);
-    uint32_t *slots = array_new(count, sizeof *slots);
+    struct name_slot *slots = array_new(count, sizeof *slots);
     if (!slots)
         return false;
     memset(slots, 0xFF, count * sizeof *slots);
+    for (size_t i = 0; i < names->slot_count; i++) {
+        if (names->slots[i].number == NONE)
+            continue;
+        size_t at = names->slots[i].hash;
+        while (slots[at & (count - 1)].number != NONE)
+            at++;
+        slots[at & (count - 1)] = names->slots[i];
+    }
     free(names->slots);
     names->slots = slots;
     names->slot_count = count;
-    for (uint32_t i = 0; i < names->count; i++)
-        *slot_of(names, names->items[i]) = i;
     return true;
 }
 
@@ -39,15 +58,16 @@ uint32_t names_add(struct names *names, struct text name)
 {
     if (names->count * 2 >= names->slot_count && !grow_slots(names))
         return NONE;
-    uint32_t *slot = slot_of(names, name);
-    if (*slot == NONE && pool_keep(&names->pool, &name) && ARRAY_PUSH(*names, name))
-        *slot = (uint32_t)names->count - 1;
-    return *slot;
+    uint32_t hash = hash_name(name);
+    struct name_slot *slot = slot_of(names, name, hash);
+    if (slot->number == NONE && pool_keep(&names->pool, &name) && ARRAY_PUSH(*names, name))
+        *slot = (struct name_slot){(uint32_t)names->count - 1, hash};
+    return slot->number;
 }
 
 uint32_t names_find(const struct names *names, struct text name)
 {
-    return names->count ? *slot_of(names, name) : NONE;
+    return names->count ? slot_of(names, name, hash_name(name))->number : NONE;
 }
 
 void names_lower(struct names *names, uint32_t number)

@@ -9,7 +9,7 @@ struct names {
     struct text *items; /* each ends in a NUL */
     size_t count, capacity;
     bool ignores_case; /* set before the first name; the first spelling is the one kept */
-    uint32_t *slots;
+    struct name_slot *slots;
     size_t slot_count;
     struct pool pool;
 };

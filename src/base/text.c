@@ -23,31 +23,22 @@ struct text text_take_word(struct text *text)
     return word;
 }
 
-const char *text_find(struct text text, const char *needle)
+const char *text_search(struct text text, const char *needle, size_t size)
 {
-    size_t size = strlen(needle), at = 0;
+    size_t at = 0;
     /* Half of a large map is skipped this way, so test two bytes at sixteen places at once. */
     for (; at + size - 1 + SIMD_WIDTH <= text.size; at += SIMD_WIDTH) {
         unsigned hits = simd_match(text.at + at, needle[0]) &
                         simd_match(text.at + at + size - 1, needle[size - 1]);
         for (; hits; hits &= hits - 1) {
             const char *place = text.at + at + __builtin_ctz(hits);
-            if (size == 1 || memcmp(place, needle, size) == 0)
+            if (memcmp(place, needle, size) == 0)
                 return place;
         }
     }
     for (; at + size <= text.size; at++)
         if (text.at[at] == needle[0] && memcmp(text.at + at, needle, size) == 0)
             return text.at + at;
-    return NULL;
-}
-
-const char *text_find_last(struct text text, const char *needle)
-{
-    size_t size = strlen(needle);
-    for (size_t end = text.size; end >= size; end--)
-        if (text.at[end - size] == needle[0] && memcmp(text.at + end - size, needle, size) == 0)
-            return text.at + end - size;
     return NULL;
 }
 
@@ -63,7 +54,7 @@ int text_compare_nocase(struct text a, struct text b)
 
 bool text_equal_nocase(struct text a, struct text b)
 {
-    return a.size == b.size && text_compare_nocase(a, b) == 0;
+    return a.size == b.size && (text_equal(a, b) || text_compare_nocase(a, b) == 0);
 }
 
 static size_t character_size(struct text text, size_t at)

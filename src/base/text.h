@@ -104,8 +104,22 @@ struct text text_trim(struct text text);
 struct text text_take_word(struct text *text);
 
 /* The first or last occurrence, or NULL. */
-const char *text_find(struct text text, const char *needle);
-const char *text_find_last(struct text text, const char *needle);
+const char *text_search(struct text text, const char *needle, size_t size);
+
+static inline const char *text_find(struct text text, const char *needle)
+{
+    return needle[1] || !text.size ? text_search(text, needle, strlen(needle))
+                                   : memchr(text.at, *needle, text.size);
+}
+
+static inline const char *text_find_last(struct text text, const char *needle)
+{
+    size_t size = strlen(needle);
+    for (size_t end = text.size; end >= size; end--)
+        if (text.at[end - size] == needle[0] && memcmp(text.at + end - size, needle, size) == 0)
+            return text.at + end - size;
+    return NULL;
+}
 
 int text_compare_nocase(struct text a, struct text b);
 bool text_equal_nocase(struct text a, struct text b);

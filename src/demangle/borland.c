@@ -51,10 +51,12 @@ static bool has_more(struct parser *parser, char end)
     return !parser->is_bad && parser->in.size && *parser->in.at != end;
 }
 
+/* `ends` has one character or two. */
 static struct text take_until(struct parser *parser, const char *ends)
 {
     size_t size = 0;
-    while (size < parser->in.size && !strchr(ends, parser->in.at[size]))
+    while (size < parser->in.size && parser->in.at[size] != ends[0] &&
+           parser->in.at[size] != ends[1])
         size++;
     struct text taken = {parser->in.at, size};
     parser->in = text_after(parser->in, size);

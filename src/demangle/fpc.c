@@ -13,11 +13,11 @@ struct parts {
     bool is_wrapper;
 };
 
-static bool take_nocase(struct text *text, const char *prefix)
+static inline bool take_nocase(struct text *text, const char *prefix)
 {
     size_t size = strlen(prefix);
-    bool has =
-        text->size >= size && text_equal_nocase((struct text){text->at, size}, text_of(prefix));
+    bool has = text->size >= size && lower_case(*text->at) == *prefix &&
+               text_equal_nocase((struct text){text->at, size}, text_of(prefix));
     *text = text_after(*text, has ? size : 0);
     return has;
 }
@@ -116,8 +116,9 @@ static const char *special_name(struct text name)
 void fpc_put_own_name(struct text name, struct buffer *out)
 {
     struct text rest = name, identifier = take_identifier(&rest);
-    const char *special =
-        !text_find(name, "$") ? NULL : special_name(text_is(rest, "$") ? name : identifier);
+    const char *special = text_is(rest, "$")       ? special_name(name)
+                          : text_starts(name, "$") ? special_name(identifier)
+                                                   : NULL;
     if (special) {
         put_text(out, text_of(special));
     } else if (take_nocase(&name, "fin$0")) {
@@ -160,7 +161,6 @@ void fpc_routines_free(struct fpc_routines *routines)
     names_free(&routines->all);
     names_free(&routines->stems);
     free(routines->is_overloaded.items);
-    buffer_close(&routines->scratch);
 }
 
 /* Conversion operators may differ in nothing but their result. */
@@ -181,8 +181,10 @@ static void put_types(struct text name, struct buffer *out)
 }
 
 /* Outer routines are joined by _, which their names and types may hold too. Each _ is tried as the
- * start of the innermost, and the one that gives a routine of the program is right. */
-static uint32_t find_outer(struct fpc_routines *routines, const struct parts *parts)
+ * start of the innermost, and the one that gives a routine of the program is right. `out` lends the
+ * room for that. */
+static uint32_t find_outer(const struct fpc_routines *routines, const struct parts *parts,
+                           struct buffer *out)
 {
     struct text outers = parts->outers;
     for (size_t start = 0; start < outers.size && outers.size < MAX_SCOPE_SIZE; start++) {
@@ -191,11 +193,12 @@ static uint32_t find_outer(struct fpc_routines *routines, const struct parts *pa
         const char *scope_end = start                 ? outers.at + start - 1
                                 : parts->classes.size ? outers.at
                                                       : text_end(parts->unit);
-        routines->scratch.count = 0;
-        put_text(&routines->scratch, text_between(parts->whole.at, scope_end));
-        put_text(&routines->scratch, text_of(NAME_MARK));
-        put_text(&routines->scratch, text_after(outers, start));
-        uint32_t found = names_find(&routines->all, buffer_text(&routines->scratch));
+        size_t kept = out->count;
+        put_text(out, text_between(parts->whole.at, scope_end));
+        put_text(out, text_of(NAME_MARK));
+        put_text(out, text_after(outers, start));
+        uint32_t found = names_find(&routines->all, text_after(buffer_text(out), kept));
+        out->count = kept;
         if (found != NONE)
             return found;
     }
@@ -238,12 +241,14 @@ static void put_wrapper(const struct parts *parts, struct buffer *out)
     put_text(out, take_class(&rest));
 }
 
-static void put_nested(struct fpc_routines *routines, struct parts innermost, struct buffer *out)
+static void put_nested(const struct fpc_routines *routines, struct parts innermost,
+                       struct buffer *out)
 {
-    struct parts chain[MAX_DEPTH] = {innermost};
+    struct parts chain[MAX_DEPTH];
+    chain[0] = innermost;
     size_t depth = 1;
     for (uint32_t outer; depth < MAX_DEPTH &&
-                         (outer = find_outer(routines, &chain[depth - 1])) != NONE &&
+                         (outer = find_outer(routines, &chain[depth - 1], out)) != NONE &&
                          split(routines->all.items[outer], &chain[depth]);)
         depth++;
     put_scope(&chain[depth - 1], out);
@@ -256,7 +261,7 @@ static void put_nested(struct fpc_routines *routines, struct parts innermost, st
     }
 }
 
-void fpc_demangle(struct fpc_routines *routines, struct text mangled, struct buffer *out)
+void fpc_demangle(const struct fpc_routines *routines, struct text mangled, struct buffer *out)
 {
     struct parts parts;
     size_t start = out->count;
@@ -268,7 +273,7 @@ void fpc_demangle(struct fpc_routines *routines, struct text mangled, struct buf
         put_wrapper(&parts, out);
     else
         put_nested(routines, parts, out);
-    out->has_failed |= routines->scratch.has_failed;
+
     for (size_t i = start; i < out->count; i++)
         out->items[i] = (uint8_t)lower_case((char)out->items[i]);
 }

@@ -10,7 +10,6 @@
 struct fpc_routines {
     struct names all, stems;   /* a stem is a name without its types */
     ARRAY(bool) is_overloaded; /* for each stem */
-    struct buffer scratch;
 };
 
 bool fpc_routines_add(struct fpc_routines *routines, struct text mangled);
@@ -20,7 +19,7 @@ void fpc_routines_free(struct fpc_routines *routines);
 struct text fpc_unit(struct text mangled);
 
 /* Appends unit.class.method in lower case, or the name as it is if it is not mangled. */
-void fpc_demangle(struct fpc_routines *routines, struct text mangled, struct buffer *out);
+void fpc_demangle(const struct fpc_routines *routines, struct text mangled, struct buffer *out);
 
 /* The readable form of a name such as $plus or fin$00000022, which DWARF has too. */
 void fpc_put_own_name(struct text name, struct buffer *out);

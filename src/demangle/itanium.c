@@ -140,6 +140,8 @@ static bool parse_type(struct parser *parser)
 
 bool itanium_demangle_pascal(struct text mangled, struct buffer *out)
 {
+    if (!text_starts(mangled, "_Z"))
+        return false;
     struct parser parser = {.in = mangled, .out = out, .start = out->count};
     bool is_sound = (accept(&parser, "_ZN") || accept(&parser, "_ZTRN") ||
                      accept(&parser, "_ZTSN") || accept(&parser, "_ZTIN")) &&

@@ -8,12 +8,14 @@
  * come from the sections. Symbols count only in other sections, such as those of C objects. */
 #include <stdio.h>
 
+#include "base/parallel.h"
 #include "base/path.h"
 #include "demangle/fpc.h"
 #include "read/line_reader.h"
 #include "read/source.h"
 
 enum { LD_FILE_ALIGNMENT = 512, LD_SIZE_SLACK = 16 };
+enum { MAX_SHARES = 16, SMALLEST_SHARE = 4096 };
 enum holds { HOLDS_NOTHING, HOLDS_CODE, HOLDS_DATA, HOLDS_CONSTANTS };
 
 struct output_section {
@@ -205,7 +207,8 @@ static bool read_input(struct ld_map *map, struct text name, struct text row)
     if (text_starts(own, "_") && !text_starts(object, "_") && !map->model->layout.is64 &&
         fpc_unit(own).size > 1)
         text_take(&own, "_");
-    uint32_t unit = add_unit(map, fpc_unit(own).size ? fpc_unit(own) : object);
+    struct text own_unit = fpc_unit(own);
+    uint32_t unit = add_unit(map, own_unit.size ? own_unit : object);
     if (unit == NONE ||
         (map->output.holds == HOLDS_CODE &&
          !model_add_range(map->model, unit, address - map->model->layout.base, size)))
@@ -273,21 +276,44 @@ static bool is_whole(const struct ld_map *map)
            map->output.reach + LD_SIZE_SLACK > map->output.address + map->output.size;
 }
 
-static bool demangle(struct ld_map *map, struct text *name, struct buffer *scratch)
+struct demangling {
+    const struct ld_map *map;
+    size_t share_count;
+    struct pool pools[MAX_SHARES];
+};
+
+/* The routines and then the variables, taken as one row, are shared out among threads. */
+static bool demangle_share(void *context, size_t share, m2d_report *report)
 {
-    scratch->count = 0;
-    fpc_demangle(&map->routines, *name, scratch);
-    *name = buffer_text(scratch);
-    return !scratch->has_failed && pool_keep(&map->model->pool, name);
+    (void)report;
+    struct demangling *work = context;
+    struct model *model = work->map->model;
+    size_t routines = model->routines.count, all = routines + model->variables.count;
+    struct buffer scratch = {0};
+    struct pool pool = {0};
+    for (size_t i = all * share / work->share_count;
+         i < all * (share + 1) / work->share_count && !scratch.has_failed; i++) {
+        struct text *name = i < routines ? &model->routines.items[i].name
+                                         : &model->variables.items[i - routines].name;
+        scratch.count = 0;
+        fpc_demangle(&work->map->routines, *name, &scratch);
+        *name = buffer_text(&scratch);
+        scratch.has_failed |= !pool_keep(&pool, name);
+    }
+    work->pools[share] = pool;
+    return buffer_close(&scratch);
 }
 
-static bool demangle_all(struct ld_map *map)
+static bool demangle_all(struct ld_map *map, m2d_report *report)
 {
-    bool succeeded = true;
-    FOR_EACH (struct routine, routine, map->model->routines)
-        succeeded = succeeded && demangle(map, &routine->name, &map->wrapped);
-    FOR_EACH (struct variable, variable, map->model->variables)
-        succeeded = succeeded && demangle(map, &variable->name, &map->wrapped);
+    size_t wanted = MIN(map->source->threads, map->model->routines.count / SMALLEST_SHARE);
+    struct demangling work = {.map = map, .share_count = MAX(1, MIN(wanted, (size_t)MAX_SHARES))};
+    bool succeeded =
+        parallel_run(work.share_count, map->source->threads, demangle_share, &work, report);
+    /* It holds only the mangled names. */
+    pool_free(&map->model->pool);
+    for (size_t i = 0; i < work.share_count; i++)
+        pool_adopt(&map->model->pool, &work.pools[i]);
     return succeeded;
 }
 
@@ -319,7 +345,7 @@ bool read_ld_map(const struct source *source, struct model *model, m2d_report *r
 {
     struct ld_map map = {.source = source, .model = model, .unit = NONE};
     line_reader_open(&map.reader, &source->file, source->encoding, report);
-    bool succeeded = read_rows(&map, report) && demangle_all(&map);
+    bool succeeded = read_rows(&map, report) && demangle_all(&map, report);
     model->line_advice = "Free Pascal's maps never have any. Compile with -gw3, which gives them "
                          "with identical code.";
     fpc_routines_free(&map.routines);

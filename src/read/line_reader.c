@@ -55,8 +55,6 @@ bool line_reader_refill(struct line_reader *reader)
     reader->end = kept + size;
     if (!view_read(reader->file, from, reader->window + kept, size, reader->report))
         return stop(reader);
-    if (!from && !memchr(reader->window, '\n', size) && memchr(reader->window, '\r', size))
-        return row_fail(reader, "its lines end in CR alone\nSave it with LF or CRLF line ends.");
     memset(reader->window + reader->end, '\n', WINDOW_MARGIN);
     reader->end += from + size == reader->file->size;
     return true;

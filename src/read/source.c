@@ -120,6 +120,25 @@ static bool transcode(struct source *source, const char *encoding, struct name_d
     return is_decoded;
 }
 
+/* Names what pasting or capturing did to a map that could not be read, if its first rows show it.
+ */
+static void explain_spoiling(const struct view *file, m2d_report *report)
+{
+    char bytes[1024];
+    struct text start = {bytes, (size_t)MIN(file->size, sizeof bytes)};
+    if (!view_peek(file, 0, bytes, start.size) || memchr(bytes, 0, start.size))
+        return;
+    const char *fault = text_find(start, "\r") && !text_find(start, "\n")
+                            ? "its lines end in CR alone"
+                        : text_find(start, "\x1B[0m")  ? "it has a terminal's colour codes"
+                        : text_find(start, "\xC2\xA0") ? "it has no-break spaces"
+                                                       : NULL;
+    if (!fault)
+        return;
+    m2d_report_free(report);
+    NOTE(report, M2D_ERROR, file->path, "%s\nUse the file as the linker wrote it.", fault);
+}
+
 /* A source with no numbers of its own takes those of the sections. */
 static bool number_segments(struct model *model)
 {
@@ -130,7 +149,7 @@ static bool number_segments(struct model *model)
     return succeeded;
 }
 
-bool source_read(const struct source *source, struct model *model, m2d_report *report)
+static bool read_any(const struct source *source, struct model *model, m2d_report *report)
 {
     if (source->format == SOURCE_UNKNOWN)
         return FAIL(report, source->file.path,
@@ -161,4 +180,14 @@ bool source_read(const struct source *source, struct model *model, m2d_report *r
     return FAIL(report, source->file.path,
                 "it lists no routine\nBuild the program again with a detailed map, or with debug "
                 "information.");
+}
+
+bool source_read(const struct source *source, struct model *model, m2d_report *report)
+{
+    m2d_report own = {0};
+    bool succeeded = read_any(source, model, &own);
+    if (!succeeded && source_rank(source->format) == RANK_MAP)
+        explain_spoiling(&source->file, &own);
+    report_adopt(report, &own);
+    return succeeded;
 }

@@ -20,6 +20,7 @@ MAKERS = {"Delphi": inputs.delphi, "Free Pascal": inputs.free_pascal, "JCL": inp
           **{shape.capitalize(): inputs.lopsided(shape) for shape in synthetic.LOPSIDED}}
 LARGEST_REAL_MB = {"JCL": 20}
 COMMANDS = ("strip", "info", "lookup", "verify")
+WINE = "/usr/lib/wine/wine64"  # `wine` is a launcher, whose own memory would be measured
 LOOKUP_COUNT = 100_000
 # The source, what is done, and the files that this reads, of which the first is named.
 CASES = [
@@ -57,7 +58,7 @@ def commands(build, action, path):
     output = [] if action in COMMANDS[1:] else ["../out" if path == "." else "../out/app.exe"]
     words = [*action.split(), path, *["--rva"] * (action == "lookup"), *["-o"] * len(output), *output]
     return [[build / "map2dwarf", *words], [build / "bench/library", action, path, *output],
-            None if "--elf" in action else ["wine", build / "windows/map2dwarf.exe", *words]]
+            None if "--elf" in action else [WINE, build / "windows/map2dwarf.exe", *words]]
 
 
 def timed(command, folder):

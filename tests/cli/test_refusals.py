@@ -145,3 +145,13 @@ def test_headers_that_cannot_grow(desk):
 def test_wrong_usage(desk, words):
     desk.pair()
     desk.refuses(*words, saying="map2dwarf: error: ", status=2)
+
+
+@pytest.mark.parametrize("fixture", ["demo/shop", "cpp/win64x"])
+@pytest.mark.parametrize("old, new, cause", [
+    (b"\n", b"\r", "CR alone"), (b" ", b"\xC2\xA0", "no-break spaces"),
+    (b"\n", b"\x1B[0m\n\x1B[32m", "colour codes")])
+def test_map_that_was_pasted_or_captured(desk, fixture, old, new, cause):
+    desk.pair(fixture)
+    desk.edit("app.map", old, new)
+    desk.refuses("app.exe", saying=cause)

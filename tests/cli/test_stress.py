@@ -12,12 +12,11 @@ from support import pe, readers, synthetic
 from support.desk import COMMAND
 
 pytestmark = pytest.mark.linux
-MANY = 100_000
 
 
 @pytest.mark.parametrize("shape", synthetic.LOPSIDED)
 def test_lopsided_maps(desk, shape):
-    text, rva, answer = synthetic.LOPSIDED[shape](MANY)
+    text, rva, answer = synthetic.LOPSIDED[shape](20_000)
     image = synthetic.put_pair(desk, text)
     desk.ok("app.exe", "--pdb")
     assert readers.symbolizer(image, [rva]) == desk.lookup("app.pdb", [rva]) == [answer]

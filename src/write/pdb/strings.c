@@ -35,11 +35,18 @@ void pdb_put_string_table(struct text strings, struct buffer *out)
     put(out, slot_count, 4);
     size_t slots = out->count;
     put_zeros(out, 4 * slot_count);
+    /* The hash is weak, so runs of taken slots are long. Each knows a later one to go on from. */
+    uint32_t *onward = array_new(slot_count, sizeof *onward);
+    out->has_failed |= !onward;
+    for (uint32_t i = 0; onward && i < slot_count; i++)
+        onward[i] = i;
     for (size_t at = 1; at < strings.size && !out->has_failed; at += strlen(strings.at + at) + 1) {
         size_t slot = pdb_hash(text_of(strings.at + at)) % slot_count;
-        while (load32(out->items + slots + 4 * slot))
-            slot = (slot + 1) % slot_count;
+        while (onward[slot] != slot)
+            slot = onward[slot] = onward[onward[slot]];
+        onward[slot] = (uint32_t)((slot + 1) % slot_count);
         buffer_patch(out, slots + 4 * slot, at, 4);
     }
+    free(onward);
     put(out, count, 4);
 }
