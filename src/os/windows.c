@@ -82,7 +82,7 @@ static wchar_t *system_path(const char *path)
         const wchar_t *prefix = has_prefix ? L"" : is_network ? NETWORK : LOCAL;
         full += is_network && !has_prefix;
         memmove(result + wcslen(prefix), full, (wcslen(full) + 1) * sizeof *full);
-        memcpy(result, prefix, wcslen(prefix) * sizeof *prefix);
+        wmemcpy(result, prefix, wcslen(prefix));
     }
     free(given);
     if (!result)

@@ -56,7 +56,8 @@ def prepare(settings, source, megabytes):
 def commands(build, action, path):
     """For the program, the library and the Windows program. None where there is no such thing."""
     output = [] if action in COMMANDS[1:] else ["../out" if path == "." else "../out/app.exe"]
-    words = [*action.split(), path, *["--rva"] * (action == "lookup"), *["-o"] * len(output), *output]
+    words = [*action.split(), path, *(["-o", *output] if output else [])]
+    words += ["--rva"] if action == "lookup" else []
     return [[build / "map2dwarf", *words], [build / "bench/library", action, path, *output],
             None if "--elf" in action else [WINE, build / "windows/map2dwarf.exe", *words]]
 

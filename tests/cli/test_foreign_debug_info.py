@@ -76,7 +76,8 @@ def test_map_names_what_the_dwarf_lacks(desk, is64):
     image = pascal.build(desk.path, is64, "-gw3", "-Xm")
     desk.ok("sample.exe", "--pdb", "--no-dwarf")
     places = dict(desk.lookup("sample.pdb", code_of(image)))
-    assert {"shapes.TShape.Area", "shapes.TVECTOR.operator+", "system.tobject.create"} <= set(places)
+    assert {"shapes.TShape.Area", "shapes.TVECTOR.operator+", "system.tobject.create"} <= \
+        set(places)
     assert any("shapes.pas" in place for name, place in desk.lookup("sample.pdb", code_of(image))
                if name == "shapes.tshape.tcorner.angle")
     assert "agrees with the PDB" in desk.ok("verify", "sample.exe").stdout
@@ -97,7 +98,8 @@ def test_cxx_gets_qualified_names(desk, is64, version):
     output(llvm("clang"), f"--target={mingw(is64, '')[:-1]}", f"-gdwarf-{version}", "-O1",
            "-ffunction-sections", "-c", "shape.cpp", cwd=desk.path)
     output(mingw(is64, "gcc"), "shape.o", "-o", "a.exe", cwd=desk.path)
-    wanted = {rva: place for rva, place in lines_by_llvm(desk / "a.exe").items() if "shape" in place}
+    wanted = {rva: place for rva, place in lines_by_llvm(desk / "a.exe").items()
+              if "shape" in place}
     desk.ok("a.exe", "--pdb", "--no-dwarf")
     found = desk.lookup("a.pdb", wanted)
     assert [place for _, place in found] == list(wanted.values())

@@ -72,7 +72,8 @@ def test_yaml_comes_from_llvm(desk):
     assert "Orders.TOrder.Total" in yaml and "LineStart:       31" in yaml
 
 
-@pytest.mark.parametrize("word", ["-blocksize:1000", "-blocksize:x", "-format:elf", "-what", "b.map"])
+@pytest.mark.parametrize("word",
+                         ["-blocksize:1000", "-blocksize:x", "-format:elf", "-what", "b.map"])
 def test_wrong_usage(desk, word):
     desk.pair()
     desk.refuses("map2pdb", "app.map", word, saying="error", status=2)

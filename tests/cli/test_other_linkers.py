@@ -6,8 +6,10 @@ from support.tools import llvm, output, run
 
 
 @pytest.mark.parametrize("fixture, old, new, difference", [
-    ("fpc/internal", b"0x0000000100002000      0x30", b"0x0000000100002000      0x40", ".data has 64"),
-    ("fpc/internal", b".bss            0x0000000100003000", b".bss 0x0000000100003010", "none there"),
+    ("fpc/internal", b"0x0000000100002000      0x30", b"0x0000000100002000      0x40",
+     ".data has 64"),
+    ("fpc/internal", b".bss            0x0000000100003000", b".bss 0x0000000100003010",
+     "none there"),
     ("fpc/internal", b"0x0000000100001020   ", b"0x0000000100001024   ", None),
     ("fpc/gnu-ld", b"0x00401000      0x200", b"0x00401000      0x400", ".text has 1024"),
     ("fpc/gnu-ld", b"0x00401040                main", b"0x00401044                main", "entry"),
@@ -54,7 +56,8 @@ def test_segments_only_map_names_the_setting(desk):
 
 @pytest.mark.parametrize("fixture, pattern, name", [
     ("cpp/ilink32", "unit1", "TForm1::Click(System::TObject *)"),
-    ("cpp/win64x", "Unit1", "_ZN5ShapeD2Ev"), ("fpc/internal", "Net.*", "net.http.tclient.tstate.reset"),
+    ("cpp/win64x", "Unit1", "_ZN5ShapeD2Ev"),
+    ("fpc/internal", "Net.*", "net.http.tclient.tstate.reset"),
     ("fpc/gnu-ld", "zip", "inflate")])
 def test_units_have_plain_names(desk, fixture, pattern, name):
     image = desk.pair(fixture)

@@ -102,7 +102,8 @@ def test_make_target(desk, installed):
         assert converted("symbols", "MAP2DWARF_FLAGS=--exclude 'System;Shop'") == wanted
 
 
-PROJECT = """<Project ToolsVersion="4.0" xmlns="http://schemas.microsoft.com/developer/msbuild/2003">
+PROJECT = """\
+<Project ToolsVersion="4.0" xmlns="http://schemas.microsoft.com/developer/msbuild/2003">
   <PropertyGroup><OutputPath>Win32 Debug/app.exe</OutputPath></PropertyGroup>
   <Target Name="Build"><Message Text="map setting $(DCC_MapFile)"/></Target>
   <Import Project="%s"/>

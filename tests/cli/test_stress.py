@@ -43,7 +43,8 @@ def test_input_that_shrinks_while_it_is_read(desk, name):
     stop = ["strace", "-D", "-o", "trace", "-P", desk / name, "-e",
             "inject=pread64:signal=STOP:when=1"]
     run = subprocess.Popen([*stop, *COMMAND, "-j1", "app.exe"], cwd=desk.path, text=True,
-                           stderr=subprocess.PIPE, env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+                           stderr=subprocess.PIPE,
+                           env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
     while run.poll() is None and b"stopped by" not in desk.files().get("trace", b""):
         time.sleep(0.01)
     os.truncate(desk / name, 9000)

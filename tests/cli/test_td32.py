@@ -188,7 +188,8 @@ def test_lookup_explains_gccs_entry_values(desk):
         int main(int count, char **words) { return keep(count, 2) + twice(count, 42); }""")
     output(mingw(True, "gcc"), "-O2", "-gdwarf-4", "-fno-ipa-cp", "-fno-ipa-sra", "a.c", "-o",
            "a.exe", cwd=desk.path)
-    start = next(rva for rva, name in readers.coff_symbols(desk / "a.exe").items() if name == "twice")
+    start = next(rva for rva, name in readers.coff_symbols(desk / "a.exe").items()
+                 if name == "twice")
     assert variables(desk, "a.exe", start) == dict(first="in RCX", second="in RDX")
     later = variables(desk, "a.exe", start + 19)["second"]
     assert "the value that RDX had on entry" in later and "42" in later

@@ -40,7 +40,8 @@ def test_no_debug_information(desk, fixture):
 
 @pytest.mark.parametrize("options", [[], ["--pdb", "--no-dwarf"]])
 @pytest.mark.parametrize("old, new, phrase", [
-    (b"00000200H", b"00000240H", "does not match app.exe"), (b"rder.Total", b"rder.Sum", "the map has"),
+    (b"00000200H", b"00000240H", "does not match app.exe"),
+    (b"rder.Total", b"rder.Sum", "the map has"),
     (b"    31 0001", b"    77 0001", "line 77")])
 def test_stale_map(desk, fixture, options, old, new, phrase):
     desk.pair(fixture)

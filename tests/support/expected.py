@@ -27,5 +27,6 @@ class Expected:
     def assert_found_by_dbghelp(self, path):
         """It makes paths absolute, and lends a line to a routine that has none."""
         wanted = {rva: answer for rva, answer in self.code.items() if answer[1] != "-"}
-        for (name, place), found in zip(wanted.values(), readers.dbghelp(path, wanted), strict=True):
+        answers = readers.dbghelp(path, wanted)
+        for (name, place), found in zip(wanted.values(), answers, strict=True):
             assert found[0] == name and found[1].endswith(place)

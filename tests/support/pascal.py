@@ -29,6 +29,7 @@ def build(folder, is64, *options, program="sample", uses_ld=False):
 def live_routines(image):
     """Each routine's own name by its address, as LLVM reads the compiler's DWARF."""
     entries = output(llvm("llvm-dwarfdump"), "--debug-info", image).split("\n\n")
-    found = (re.search(r'subprogram.*DW_AT_name\s+\("(.*?)"\).*DW_AT_low_pc\s+\((0x\w+)\)', entry, re.S)
+    found = (re.search(r'subprogram.*DW_AT_name\s+\("(.*?)"\).*DW_AT_low_pc\s+\((0x\w+)\)',
+                       entry, re.S)
              for entry in entries)
     return {int(match[2], 16): match[1] for match in found if match and int(match[2], 16)}

@@ -9,7 +9,8 @@ def delphi_map(units, publics, blocks, code_size):
             "Detailed map of segments"]
     rows += [f" 0001:{at:08X} {size:08X} C=CODE S=.text G=(none) M={name} ACBP=A9"
              for at, size, name in units]
-    rows += ["  Address Publics by Value", *(f" 0001:{at:08X}       {name}" for at, name in publics)]
+    rows += ["  Address Publics by Value",
+             *(f" 0001:{at:08X}       {name}" for at, name in publics)]
     for unit, file, lines in blocks:
         rows.append(f"Line numbers for {unit}({file}) segment .text")
         rows += ("".join(f"{line:6} 0001:{at:08X}" for line, at in lines[i:i + 4])
