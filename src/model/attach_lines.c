@@ -132,9 +132,24 @@ static bool place_strays(struct model *model, const struct strays *strays,
     return named == model->routines.count || ARRAY_SORT(model->routines);
 }
 
+/* In DWARF, an empty name would end the list of files. */
+static void drop_lines_without_file(struct model *model)
+{
+    uint32_t nameless = names_find(&model->files, text_of(""));
+    if (nameless == NONE)
+        return;
+    size_t kept = 0;
+    FOR_EACH (const struct line, line, model->lines)
+        if (line->file != nameless)
+            model->lines.items[kept++] = *line;
+    model->dropped.lines += model->lines.count - kept;
+    model->lines.count = kept;
+}
+
 bool model_attach_lines(struct model *model, const struct fences *fences)
 {
     struct strays strays = {0};
+    drop_lines_without_file(model);
     bool succeeded =
         keep_runs(model, &strays) && ARRAY_SORT(strays) && place_strays(model, &strays, fences);
     free(strays.items);

@@ -5,6 +5,7 @@
  *   - ranges are sorted, do not overlap, and each lies in one section;
  *   - routines are sorted, do not overlap, and each has a name and a size and lies in one range;
  *   - a routine's lines lie in it, at rising addresses, and each reaches to the next;
+ *   - each line's file has a name;
  *   - variables are sorted by unit and then by address, and each lies in a section.
  * All text is UTF-8 with no NUL in it, and is followed by one. */
 #ifndef MODEL_MODEL_H

@@ -193,3 +193,18 @@ def test_lookup_explains_gccs_entry_values(desk):
     assert variables(desk, "a.exe", start) == dict(first="in RCX", second="in RDX")
     later = variables(desk, "a.exe", start + 19)["second"]
     assert "the value that RDX had on entry" in later and "42" in later
+
+
+def test_what_lacks_a_name_or_sense_harms_no_reader(desk):
+    td = td32.Builder()
+    point = td.structure("TPoint", 4, [("X", td32.INTEGER, 0)])
+    td.module("Odd", 0, 0x40, [td.routine("@Odd@Run$qqrv", 0, 0x40),
+                               td.data("Text", td.short_string(8), 0),
+                               td.data("Points", td.set("", point, 1), 8),
+                               td.data("Point", point, 12)], [(3, 0)], file="")
+    desk.put("app.tds", td.build())
+    image = desk.put("app.exe", td32.image([0]).build())
+    desk.ok("app.exe")
+    readers.assert_valid_dwarf(image)
+    text = readers.gdb_says(image, "info variables Odd", "ptype TPoint")
+    assert "Odd.Text : ShortString" in text and "Integer X" in text and "error" not in text

@@ -20,7 +20,7 @@ static void check_model(const struct model *model)
             abort();
         FOR_EACH (const struct line, line, lines_of(model, routine))
             if (line->rva - routine->start >= routine->size ||
-                (line->number && line->file >= model->files.count))
+                line->file >= model->files.count || !model->files.items[line->file].size)
                 abort();
         reached = routine_end(routine);
     }

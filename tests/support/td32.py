@@ -95,7 +95,7 @@ class Builder:
     def data(self, name, kind, offset):
         return record(0x202, pack("<I2H3I", offset, 2, 0, kind, self.name(name), 0))
 
-    def module(self, name, offset, size, symbols, lines=(), file=None):
+    def module(self, name, offset, size, symbols, lines=(), file="{}.pas"):
         """Lines are (number, offset)."""
         self.module_count += 1
         self._part(0x120, pack("<4HI16x2H2I", 0, 0, 1, 0, self.name(name), 1, 1, offset, size))
@@ -103,7 +103,7 @@ class Builder:
         if lines:
             numbers, offsets = zip(*lines)
             self._part(0x127, pack(f"<2HIH2I2H{len(lines)}I{len(lines)}H", 1, 1, 8, 1,
-                                   self.name(file or name + ".pas"), 18, 1, len(lines),
+                                   self.name(file.format(name)), 18, 1, len(lines),
                                    *offsets, *numbers))
 
     def _part(self, kind, data):

@@ -92,6 +92,12 @@ static struct type type_of(const struct td32 *td32, uint32_t number)
                   : (struct type){.kind = TYPE_POINTER};
 }
 
+static bool is_ordinal(struct type type)
+{
+    return type.kind == TYPE_ENUMERATION ? type.member_count > 0
+                                         : type.kind <= TYPE_CHARACTER && type.kind != TYPE_FLOAT;
+}
+
 static uint32_t pointer_size(const struct td32 *td32)
 {
     return (uint32_t)address_size(&td32->model->layout);
@@ -308,7 +314,7 @@ static uint32_t convert_subrange(struct td32 *td32, struct cursor in, unsigned d
         return convert_enumeration(td32, enumeration, size, depth);
     uint32_t number = convert(td32, base, depth);
     struct type type = type_of(td32, number);
-    if (type.kind > TYPE_CHARACTER && type.kind != TYPE_ENUMERATION)
+    if (!is_ordinal(type))
         return 0;
     if (!name && type.size == size)
         return number;
@@ -324,7 +330,7 @@ static uint32_t convert_set(struct td32 *td32, struct cursor in, unsigned depth)
     enum { LARGEST = 32 };
     uint32_t element = convert(td32, take32(&in), depth), name = take32(&in),
              first_byte = take_size(&in), size = take_size(&in);
-    if (!element || !size || first_byte + (uint64_t)size > LARGEST)
+    if (!is_ordinal(type_of(td32, element)) || !size || first_byte + (uint64_t)size > LARGEST)
         return 0;
     struct type range = {.kind = TYPE_RANGE,
                          .size = type_of(td32, element).size,
@@ -359,6 +365,8 @@ static uint32_t convert_short_string(struct td32 *td32, struct cursor in, unsign
     type.size = take_size(&in);
     if (type.size < 2)
         return 0;
+    /* gdb crashes on one with no name. */
+    type.name = type.name.size ? type.name : text_of("ShortString");
     uint32_t characters = add(td32, (struct type){.kind = TYPE_ARRAY,
                                                   .size = type.size - 1,
                                                   .target = convert(td32, T_ANSI_CHAR, depth),

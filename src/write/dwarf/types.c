@@ -160,13 +160,21 @@ void dwarf_put_types(struct dwarf *dwarf, uint64_t section_start, struct buffer 
 {
     const struct scopes *scopes = &dwarf->model->scopes;
     size_t start = out->count;
+    bool is_pascal =
+        scopes->types.count && dwarf->model->units.items[0].language == LANGUAGE_PASCAL;
     for (int round = 0; round < 2; round++) {
         out->count = start;
         for (size_t i = 0; i < scopes->types.count; i++) {
             if (!dwarf->type_offsets[i])
                 continue;
             dwarf->type_offsets[i] = (uint32_t)(buffer_position(out) - section_start);
-            put_type(dwarf, &scopes->types.items[i], out);
+            const struct type *type = &scopes->types.items[i];
+            put_type(dwarf, type, out);
+            /* In Pascal, gdb finds a record or an enumeration by name only through an alias. */
+            if (is_pascal && type->kind >= TYPE_ENUMERATION && type->name.size) {
+                put_head(SHAPE_ALIAS, type->name, out);
+                put(out, dwarf->type_offsets[i], 4);
+            }
         }
     }
 }
