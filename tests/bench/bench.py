@@ -107,7 +107,7 @@ def main():
             cells = [cell(command, folder, read, settings.runs)
                      for command in commands(settings.build, action, path)]
             size = sum(file.stat().st_size for file in read) / 1e6
-            print("|", " | ".join([title, f"{size:.3g} MB", *cells]), "|", flush=True)
+            print("|", " | ".join([title, f"{size:.0f} MB", *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":
