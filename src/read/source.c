@@ -1,7 +1,6 @@
 #include "read/source.h"
 
-#include "read/line_reader.h"
-#include "read/pdb/msf.h"
+#include "read/name_decoder.h"
 
 static const struct {
     const char *name;
@@ -30,62 +29,6 @@ const char *source_format_name(enum source_format format)
 enum source_rank source_rank(enum source_format format)
 {
     return FORMATS[format].rank;
-}
-
-static const char *utf16_encoding(const struct view *file)
-{
-    return view_starts(file, "\xFF\xFE")   ? "UTF-16LE"
-           : view_starts(file, "\xFE\xFF") ? "UTF-16BE"
-                                           : NULL;
-}
-
-static enum source_format recognise_text(struct text start)
-{
-    static const struct {
-        const char *words;
-        enum source_format format;
-    } signs[] = {
-        {LLD_MAP_HEADING, SOURCE_LLD_MAP},
-        {FPC_MAP_HEADING, SOURCE_FPC_MAP},
-        {"Used linker script", SOURCE_FPC_MAP},
-        {"READOBJECT ", SOURCE_FPC_MAP},
-        {LD_MAP_HEADING, SOURCE_LD_MAP},
-        {"Archive member included", SOURCE_LD_MAP},
-        {"Allocating common symbols", SOURCE_LD_MAP},
-        {"Discarded input sections", SOURCE_LD_MAP},
-        {"Memory Configuration", SOURCE_LD_MAP},
-    };
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (text_find(start, signs[i].words))
-            return signs[i].format;
-    for (const char *at; (at = text_find(start, "Start"));) {
-        start = text_between(at, text_end(start));
-        if (is_segment_table_heading(start))
-            return SOURCE_BORLAND_MAP;
-        start = text_after(start, 1);
-    }
-    return SOURCE_UNKNOWN;
-}
-
-enum source_format source_recognise(const struct view *file)
-{
-    char start[4096];
-    size_t size = (size_t)MIN(file->size, sizeof start), kept = 0;
-    if (!view_peek(file, 0, start, size))
-        return SOURCE_UNKNOWN;
-    if (view_starts(file, JCL_SIGNATURE))
-        return SOURCE_JCL;
-    if (is_td32(file))
-        return SOURCE_TD32;
-    if (msf_recognise(file))
-        return SOURCE_PDB;
-    if (pe_recognise(file))
-        return SOURCE_DWARF;
-    /* The headings are ASCII, so without its zeros UTF-16 reads as they do. */
-    for (size_t i = 0; i < size; i++)
-        if (start[i])
-            start[kept++] = start[i];
-    return recognise_text((struct text){start, kept});
 }
 
 bool source_mismatch(const struct source *source, m2d_report *report, const char *pattern, ...)
@@ -120,25 +63,6 @@ static bool transcode(struct source *source, const char *encoding, struct name_d
     return is_decoded;
 }
 
-/* Names what pasting or capturing did to a map that could not be read, if its first rows show it.
- */
-static void explain_spoiling(const struct view *file, m2d_report *report)
-{
-    char bytes[1024];
-    struct text start = {bytes, (size_t)MIN(file->size, sizeof bytes)};
-    if (!view_peek(file, 0, bytes, start.size) || memchr(bytes, 0, start.size))
-        return;
-    const char *fault = text_find(start, "\r") && !text_find(start, "\n")
-                            ? "its lines end in CR alone"
-                        : text_find(start, "\x1B[0m")  ? "it has a terminal's colour codes"
-                        : text_find(start, "\xC2\xA0") ? "it has no-break spaces"
-                                                       : NULL;
-    if (!fault)
-        return;
-    m2d_report_free(report);
-    NOTE(report, M2D_ERROR, file->path, "%s\nUse the file as the linker wrote it.", fault);
-}
-
 /* A source with no numbers of its own takes those of the sections. */
 static bool number_segments(struct model *model)
 {
@@ -163,7 +87,7 @@ static bool read_any(const struct source *source, struct model *model, m2d_repor
                     FORMATS[source->format].max_gigabytes);
     struct source text = *source;
     struct name_decoder decoder = {0};
-    const char *utf16 = utf16_encoding(&source->file);
+    const char *utf16 = source_utf16_encoding(&source->file);
     bool succeeded = !utf16 || transcode(&text, utf16, &decoder, report);
     if (succeeded && view_starts(&text.file, UTF8_MARK)) {
         text.file = view_slice(&text.file, strlen(UTF8_MARK), UINT64_MAX);
@@ -187,7 +111,7 @@ bool source_read(const struct source *source, struct model *model, m2d_report *r
     m2d_report own = {0};
     bool succeeded = read_any(source, model, &own);
     if (!succeeded && source_rank(source->format) == RANK_MAP)
-        explain_spoiling(&source->file, &own);
+        source_explain_spoiling(&source->file, &own);
     report_adopt(report, &own);
     return succeeded;
 }

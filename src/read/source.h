@@ -35,6 +35,12 @@ struct source {
 
 /* By content alone. */
 enum source_format source_recognise(const struct view *file);
+/* NULL unless the file starts with the mark of UTF-16. */
+const char *source_utf16_encoding(const struct view *file);
+/* For a map that could not be read: if its first rows show that it was pasted or captured from a
+ * terminal, that replaces what the report says. */
+void source_explain_spoiling(const struct view *file, m2d_report *report);
+
 const char *source_format_name(enum source_format format);
 /* The earlier ranks say more. A full source has exact sizes and lines, but may lack whole units. */
 enum source_rank { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };

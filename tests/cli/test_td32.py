@@ -88,7 +88,8 @@ def test_gdb_prints_each_kind_of_type(desk, shop):
         Colours=(b"\5", "[Red, Blue]"), Sizes=(pack("<3i", 7, 8, 9), "{7, 8, 9}"),
         Wide=(pack("<I", HEAP + 4), "0x900004 'hi'"), Short=(b"\2okay", "'ok'"),
         Spot=(pack("<I", DATA + 64), "0x402040"), Event=(pack("<2I", 1, 2), "{Code = 0x1"),
-        Strange=(b"", None), Small=(b"\xC8\xFF", "200"))
+        Strange=(b"", None), Small=(b"\xC8\xFF", "200"),
+        Com=(pack("<I", HEAP + 4), "0x900004 'hi'"), Kind=(pack("<I", 0x123), "0x123"))
     memory = {DATA + 16 * i: data for i, (data, _) in enumerate(values.values())}
     memory[HEAP] = b"tea\0h\0i\0\0\0"
     shown = [(f"'Shop.{name}'", text) for name, (_, text) in values.items() if text]
@@ -139,16 +140,20 @@ def test_cxx_names_and_types(desk):
     td = td32.Builder(is_cxx=True)
     flags = td.structure("Flags", 4, [("low", td.type(0x206, pack("<2BI", 3, 1, 0x75)), 0)])
     either = td.structure("Either", 4, [("whole", td32.INTEGER, 0), ("flags", flags, 0)], leaf=6)
-    constant = td.type(1, pack("<HI", 1, either))
+    constant = td.type(1, pack("<HI", 3, either))
+    row = td.type(3, pack("<3IH", td32.INTEGER, td32.INTEGER, 0, 8))
     td.module("main.obj", 0, 0x40, [td.routine(
-        "@Cart@add$qi", 0, 0x40, td.in_frame("item", constant, 8), parameters=1)],
+        "@Cart@add$qi", 0, 0x40, td.in_frame("item", constant, 8), td.in_frame("row", row, -8),
+        parameters=1)],
         [(3, 0)], "main.cpp")
     desk.put("app.tds", td.build())
     image = desk.put("app.exe", td32.image([0]).build())
     desk.ok("app.exe")
     assert readers.symbolizer(image, [0x1010]) == [("Cart::add(int)", "main.cpp:3")]
-    assert "{whole = 10, flags = {low = 5}}" in \
-        debug(desk, 0x1010, {STACK + 8: pack("<I", 10)}, "p item")
+    text = debug(desk, 0x1010, {STACK - 8: pack("<5I", 1, 2, 0, 0, 10)}, "p item", "p row",
+                 "whatis item")
+    for phrase in ["{whole = 10, flags = {low = 5}}", "{1, 2}", "const volatile Either"]:
+        assert phrase in text, text
 
 
 def test_cycles_of_types_end(desk):

@@ -19,8 +19,8 @@ static void check_model(const struct model *model)
             !model_range_at(model, routine->start, NULL))
             abort();
         FOR_EACH (const struct line, line, lines_of(model, routine))
-            if (line->rva - routine->start >= routine->size ||
-                line->file >= model->files.count || !model->files.items[line->file].size)
+            if (line->rva - routine->start >= routine->size || line->file >= model->files.count ||
+                !model->files.items[line->file].size)
                 abort();
         reached = routine_end(routine);
     }

@@ -149,7 +149,8 @@ def shop():
                  Colours=td.set("TColours", colour, 1), Sizes=td.array(INTEGER, 1, 3, 12),
                  Wide=td.string(0x3A, "UnicodeString"), Short=td.short_string(8),
                  Spot=td.pointer(point), Event=td.type(0x34), Strange=td.type(0x7F),
-                 Small=td.subrange(INTEGER, 0, 200, 1, "TSmall"))
+                 Small=td.subrange(INTEGER, 0, 200, 1, "TSmall"),
+                 Com=td.string(0x39, "WideString"), Kind=td.type(0x38, pack("<I", item)))
     td.module("Shop", 0, 0xC0, [
         td.routine("@Shop@initialization$qqrv", 0, 0x40),
         td.routine("@Shop@TOrder@Add$qqri", 0x40, 0x40,
