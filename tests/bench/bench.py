@@ -14,6 +14,7 @@ from pathlib import Path
 import inputs
 from support import pe, synthetic
 from support.desk import Desk
+from support.tools import wine_did_not_start
 
 MAKERS = {"Delphi": inputs.delphi, "Free Pascal": inputs.free_pascal, "JCL": inputs.jcl_data,
           "TD32": inputs.td32_data, "Batch": inputs.batch,
@@ -73,6 +74,8 @@ def timed(command, folder):
                                  stdout=subprocess.DEVNULL, stderr=log)
         seconds = time.perf_counter() - start
     text = (out / "log").read_text()
+    if wine_did_not_start(text):
+        return timed(command, folder)
     if status:
         raise SystemExit(f"{command} failed in {folder}:\n{text}")
     return seconds, int(text.split()[-1]) / 1000

@@ -20,9 +20,20 @@ def llvm(name):
     return str(newest or shutil.which(name) or name)
 
 
-def run(*command, stdin="", cwd=None, env=None, **options):
+def wine_did_not_start(text):
+    """Once in thousands of starts, the kernel puts the heap at an address that Wine needs."""
+    return "ShellExecuteEx failed: Internal" in text or "failed to map the shared user data" in text
+
+
+def run(*command, **options):
+    done = _run_once(*command, **options)
+    is_unstarted = command[0] == "wine" and wine_did_not_start(done.stdout + done.stderr)
+    return _run_once(*command, **options) if is_unstarted else done
+
+
+def _run_once(*command, stdin="", cwd=None, env=None, **options):
     """Output goes through files: Wine's background services would hold a pipe open."""
-    environment = {**os.environ, "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8", **(env or {})}
+    environment = {**os.environ, "WINEDEBUG": "-all,err+virtual", "LC_ALL": "C.UTF-8", **(env or {})}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         status = subprocess.run([str(word) for word in command], input=stdin.encode(), stdout=out,
                                 stderr=err, cwd=cwd, env=environment, timeout=600,
