@@ -82,7 +82,8 @@ static wchar_t *system_path(const char *path)
         const wchar_t *prefix = has_prefix ? L"" : is_network ? NETWORK : LOCAL;
         full += is_network && !has_prefix;
         memmove(result + wcslen(prefix), full, (wcslen(full) + 1) * sizeof *full);
-        wmemcpy(result, prefix, wcslen(prefix));
+        for (size_t i = 0; prefix[i]; i++)
+            result[i] = prefix[i];
     }
     free(given);
     if (!result)
