@@ -33,7 +33,8 @@ def run(*command, **options):
 
 def _run_once(*command, stdin="", cwd=None, env=None, **options):
     """Output goes through files: Wine's background services would hold a pipe open."""
-    environment = {**os.environ, "WINEDEBUG": "-all,err+virtual", "LC_ALL": "C.UTF-8", **(env or {})}
+    environment = {**os.environ, "WINEDEBUG": "-all,err+virtual", "LC_ALL": "C.UTF-8",
+                   **(env or {})}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         status = subprocess.run([str(word) for word in command], input=stdin.encode(), stdout=out,
                                 stderr=err, cwd=cwd, env=environment, timeout=600,
