@@ -6,8 +6,7 @@
 static bool open_image(m2d_program *program, m2d_report *report)
 {
     struct settings settings = {.options = &program->options,
-                                .threads = program->options.jobs ? program->options.jobs
-                                                                 : os_core_count()};
+                                .threads = thread_count(&program->options)};
     program->job.has_image = program->job.image;
     return workspace_open(&program->space, &program->job, &settings, report);
 }

@@ -73,7 +73,7 @@ static bool run_batch(m2d_list paths, enum action action, const m2d_options *opt
 {
     struct batch batch = {.action = action, .lock = PTHREAD_MUTEX_INITIALIZER};
     m2d_outcome call = {.status = M2D_FAILED, .total = 1};
-    unsigned threads = options->jobs ? options->jobs : os_core_count();
+    unsigned threads = thread_count(options);
     bool has_run = settings_prepare(&batch.settings, options, &call.report) &&
                    plan_jobs(&batch.plan, paths, action, options);
     /* Twice a fair share, so that one large image among small ones still fills the cores. */

@@ -48,6 +48,11 @@ bool name_side_files(struct job *job, const m2d_options *options);
 /* Drops a job that repeats another, and fails one that would write over another's files. */
 bool plan_resolve_conflicts(struct plan *plan);
 
+static inline unsigned thread_count(const m2d_options *options)
+{
+    return options->jobs ? options->jobs : os_core_count();
+}
+
 /* What the jobs of one call share. */
 struct settings {
     const m2d_options *options;

@@ -132,11 +132,11 @@ bool sources_gather(struct sources *sources, struct workspace *space, const stru
     for (size_t i = 0; i < BESIDE_COUNT; i++)
         if (job->beside[i] && !add_file(sources, space, job->beside[i], image))
             return false;
-    if (image && (!job->named_source || names_itself))
+    bool looks_inside = image && (!job->named_source || names_itself);
+    if (looks_inside)
         sources_add_embedded(sources, image, image);
     struct debug_link link;
-    bool follows_link = image && (!job->named_source || names_itself) && !pe_has_dwarf(image) &&
-                        pe_read_debug_link(image, &link);
+    bool follows_link = looks_inside && !pe_has_dwarf(image) && pe_read_debug_link(image, &link);
     if (follows_link && !(sources->count && has_own_dwarf(image)) &&
         !sources_add_linked(sources, space, image, &link, !sources->count))
         return false;

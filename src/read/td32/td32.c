@@ -2,6 +2,7 @@
 #include "read/td32/td32.h"
 
 #include "base/path.h"
+#include "read/delphi_names.h"
 
 enum {
     SST_MODULE = 0x120,
@@ -165,8 +166,7 @@ static bool read_module(struct td32 *td32, const struct subsection *part)
 {
     struct model *model = td32->model;
     struct cursor number = cursor_at(part->bytes, 8), segments = module_segments(part->bytes);
-    struct text name = td32_keep(td32, td32_raw_name(td32, take32(&number)));
-    text_take(&name, ".");
+    struct text name = without_package_dot(td32_keep(td32, td32_raw_name(td32, take32(&number))));
     uint32_t unit = model_add_unit(model, name.size ? unit_name_of_file(name) : text_of("unnamed"),
                                    td32->is_cxx ? LANGUAGE_CXX : LANGUAGE_PASCAL);
     while (unit != NONE && td32->units.count <= part->module)
