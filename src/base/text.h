@@ -62,6 +62,14 @@ static inline bool text_starts(struct text text, const char *prefix)
     return text_has_prefix(text, text_of(prefix));
 }
 
+static inline bool text_starts_any(struct text text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_starts(text, prefixes[i]))
+            return true;
+    return false;
+}
+
 static inline bool text_ends(struct text text, const char *suffix)
 {
     size_t size = strlen(suffix);

@@ -105,10 +105,7 @@ static bool is_comparable(struct text name)
 {
     static const char *const others[] = {".debug",         ".zdebug", ".stab",
                                          ".gnu_debuglink", ".rsrc",   ".reloc"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (text_starts(name, others[i]))
-            return false;
-    return true;
+    return !text_starts_any(name, others, COUNT_OF(others));
 }
 
 static bool start_output(struct ld_map *map, struct text name, struct text row)

@@ -107,10 +107,7 @@ static bool is_compiler_data(struct text name)
 {
     static const char *const prefixes[] = {
         ".", "$", "__imp_", "GCC_except_table", "_ZT", "_ZGV", "??_", "__real@", "__xmm@"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts(name, prefixes[i]))
-            return true;
-    return false;
+    return text_starts_any(name, prefixes, COUNT_OF(prefixes));
 }
 
 /* The linker's own code, such as import thunks, lies in no input section. */

@@ -14,10 +14,8 @@ static bool is_compiler_data(struct text name)
 {
     static const char *const prefixes[] = {
         "__tpdsc__", "__odtbl__", "__ectbl__", "__chtbl__", "__frndl__", "@$x", "@_$", "_ZT", "$"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts(name, prefixes[i]))
-            return true;
-    return text_ends(name, "::") || text_ends(name, "@") || text_ends(name, "@3");
+    return text_starts_any(name, prefixes, COUNT_OF(prefixes)) || text_ends(name, "::") ||
+           text_ends(name, "@") || text_ends(name, "@3");
 }
 
 /* The linker's own label for the start of a module's segment, such as c2314_3. */
