@@ -1,19 +1,50 @@
+#define _DEFAULT_SOURCE /* for madvise */
 #include "base/array.h"
 
-#include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 #include "base/bytes.h"
-#include "os/os.h"
+#include "base/report.h"
+
+/* One fault for a large page costs far less than 512 faults for small ones. Advising every page of
+ * the block keeps its mapping in one piece, so that realloc need not copy. */
+static void prefer_large_pages(void *memory, size_t size)
+{
+#ifdef __linux__
+    enum { LARGE_PAGE = 2 << 20 };
+    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+    if (size >= (size_t)2 * LARGE_PAGE)
+        madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
+#else
+    (void)memory;
+    (void)size;
+#endif
+}
+
+static void *noting_failure(void *memory)
+{
+    if (!memory)
+        mishaps()->is_out_of_memory = true;
+    return memory;
+}
 
 static void *resize(void *items, uint64_t count, size_t item_size)
 {
     if (count >= NONE || count > SIZE_MAX / item_size)
-        return NULL;
+        return noting_failure(NULL);
     size_t size = MAX((size_t)count * item_size, 1);
     void *resized = realloc(items, size);
     if (resized)
-        os_prefer_large_pages(resized, size);
-    return resized;
+        prefer_large_pages(resized, size);
+    return noting_failure(resized);
+}
+
+void *array_zeroed(size_t count, size_t item_size)
+{
+    return noting_failure(calloc(MAX(count, 1), item_size));
 }
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size)

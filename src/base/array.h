@@ -1,4 +1,6 @@
-/* Flat, growable arrays. Zero is the empty array; free(items) releases one. */
+/* Flat, growable arrays. Zero is the empty array; free(items) releases one.
+ *
+ * All memory comes from here, and running out of it is noted as a mishap: see base/report.h. */
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 
@@ -34,8 +36,9 @@
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size);
 
-/* Uninitialised room for count items, which may be none. Release it with free. */
+/* Room for count items, which may be none: uninitialised, or zeros. Release it with free. */
 void *array_new(size_t count, size_t item_size);
+void *array_zeroed(size_t count, size_t item_size);
 
 /* A stable sort in linear time, for items that start with a uint32_t key. */
 bool sort_by_key(void *items, size_t count, size_t item_size);

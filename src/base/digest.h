@@ -2,9 +2,11 @@
 #ifndef BASE_DIGEST_H
 #define BASE_DIGEST_H
 
-#include "base/view.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
-enum { DIGEST_SIZE = 16 };
+enum { DIGEST_SIZE = 16, MD5_SIZE = 16 };
 
 struct digest {
     uint8_t bytes[DIGEST_SIZE];
@@ -19,10 +21,5 @@ struct digest digest_bytes(const void *bytes, size_t size);
 
 /* Folds more bytes into a digest. The result depends on how they were divided. */
 void digest_extend(struct digest *digest, const void *bytes, size_t size);
-
-/* The digest of the digests of each 128 KiB of a view, which undo records store: it cannot change.
- * If `word_sum` is given, it gets the sum of the view's 16-bit words, modulo 0xFFFF. */
-bool digest_view(const struct view *view, unsigned threads, struct digest *digest,
-                 uint32_t *word_sum, m2d_report *report);
 
 #endif

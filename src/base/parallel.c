@@ -9,7 +9,7 @@
 enum { MAX_THREADS = 256, STACK_SIZE = 4 << 20 };
 
 struct result {
-    m2d_report report;
+    m2d_report report, mishaps;
     bool succeeded;
 };
 
@@ -24,11 +24,16 @@ struct work {
 static void *work_through(void *argument)
 {
     struct work *work = argument;
+    m2d_report earlier = *mishaps();
     for (size_t i; (i = atomic_fetch_add(&work->next, 1)) < work->count;) {
-        work->results[i].succeeded = work->task(work->context, i, &work->results[i].report);
-        if (!work->results[i].succeeded)
+        struct result *result = &work->results[i];
+        *mishaps() = (m2d_report){0};
+        result->succeeded = work->task(work->context, i, &result->report);
+        result->mishaps = *mishaps();
+        if (!result->succeeded)
             atomic_store(&work->next, work->count);
     }
+    *mishaps() = earlier;
     return NULL;
 }
 
@@ -53,7 +58,7 @@ static void work_with_helpers(struct work *work, size_t wanted)
 bool parallel_run(size_t count, unsigned threads, parallel_task *task, void *context,
                   m2d_report *report)
 {
-    struct work work = {task, context, calloc(count + 1, sizeof *work.results), count, 0};
+    struct work work = {task, context, array_zeroed(count + 1, sizeof *work.results), count, 0};
     if (!work.results)
         return false;
     size_t workers = MIN(count, MIN(threads, (unsigned)MAX_THREADS));
@@ -63,6 +68,7 @@ bool parallel_run(size_t count, unsigned threads, parallel_task *task, void *con
     for (size_t i = 0; i < count; i++) {
         if (succeeded)
             report_adopt(report, &work.results[i].report);
+        report_adopt(mishaps(), &work.results[i].mishaps);
         succeeded &= work.results[i].succeeded;
         m2d_report_free(&work.results[i].report);
     }

@@ -1,7 +1,5 @@
 #include "base/path.h"
 
-#include "os/os.h"
-
 bool is_path_separator(char c)
 {
     return c == '/' || c == OS_SEPARATOR;

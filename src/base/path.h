@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+#ifdef _WIN32
+#define OS_IS_WINDOWS true
+#define OS_SEPARATOR '\\'
+#else
+#define OS_IS_WINDOWS false
+#define OS_SEPARATOR '/'
+#endif
+
 bool is_path_separator(char c);
 
 /* The last part of a path of this system. */

@@ -6,6 +6,8 @@ static const m2d_message OUT_OF_MEMORY = {
     M2D_ERROR, NULL, 0, "out of memory",
     "Nothing was changed. Free some memory, or convert fewer images at once with -j 1."};
 
+static _Thread_local m2d_report thread_mishaps;
+
 static void free_message(const m2d_message *message)
 {
     free((void *)(uintptr_t)message->file);
@@ -23,6 +25,8 @@ static void push(m2d_report *report, m2d_message message, bool is_whole)
 void report_add_list(m2d_report *report, m2d_level level, const char *file, uint64_t line,
                      const char *pattern, va_list arguments)
 {
+    if (!report)
+        return;
     char *cause = string_vprintf(pattern, arguments);
     char *remedy = cause && strchr(pattern, '\n') ? strrchr(cause, '\n') : NULL;
     if (remedy)
@@ -40,26 +44,12 @@ void report_add(m2d_report *report, m2d_level level, const char *file, uint64_t 
     va_end(arguments);
 }
 
-void report_os(m2d_report *report, const char *file, const char *action, os_error error)
-{
-    static const char *const remedies[] = {
-        [OS_OTHER_FAULT] = "Check the path and the disk, then try again.",
-        [OS_MISSING] = "Check the spelling of the path, and that its folder exists.",
-        [OS_DENIED] =
-            "Check the permissions of the file and its folder, or write elsewhere with -o.",
-        [OS_IN_USE] =
-            "Close the program, and any debugger or profiler that holds it, then try again.",
-        [OS_DISK_FULL] = "Free some disk space, or write to another disk with -o.",
-        [OS_CUT_SHORT] = "Wait until the build has finished, then try again.",
-        [OS_NO_MEMORY] = "Free some memory, then try again.",
-    };
-    char text[OS_ERROR_TEXT_SIZE];
-    enum os_fault fault = os_explain(error, text);
-    NOTE(report, M2D_ERROR, file, "cannot %s: %s\n%s", action, text, remedies[fault]);
-}
-
 void report_adopt(m2d_report *report, m2d_report *other)
 {
+    if (!report) {
+        m2d_report_free(other);
+        return;
+    }
     FOR_EACH (m2d_message, message, *other)
         push(report, *message, true);
     report->is_out_of_memory |= other->is_out_of_memory;
@@ -75,10 +65,25 @@ const m2d_message *report_error(const m2d_report *report)
     return NULL;
 }
 
+m2d_report *mishaps(void)
+{
+    return &thread_mishaps;
+}
+
+bool has_mishap(void)
+{
+    return thread_mishaps.count || thread_mishaps.is_out_of_memory;
+}
+
 bool report_conclude(m2d_report *report, bool succeeded)
 {
-    report->is_out_of_memory = !succeeded && !report_error(report);
-    return succeeded;
+    if (!has_mishap())
+        return succeeded;
+    /* What else was said may be a mere consequence, such as "it has no debug source". */
+    m2d_report_free(report);
+    *report = thread_mishaps;
+    thread_mishaps = (m2d_report){0};
+    return false;
 }
 
 const m2d_message *m2d_report_message(const m2d_report *report, size_t index)

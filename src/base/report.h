@@ -1,7 +1,12 @@
 /* How the library says what happened.
  *
- * A function that can fail returns false. If it has put no error in its report, memory ran out:
- * report_conclude says so at the top, which spares every caller in between from doing it.
+ * A function that can fail returns false, and puts the cause in its report. The report may be NULL
+ * where a caller only asks whether something works, as in "is this a PDB?".
+ *
+ * A mishap is a failure of the machine and not of the input: memory runs out, or a read fails with
+ * no report at hand. It is noted for the thread at the place where it happens, and fails the whole
+ * operation when that is concluded. So a caller may pass over a failed step without asking why it
+ * failed, and no mishap can pass for "there is nothing here".
  *
  * In a pattern, what follows the last newline is the remedy. It never quotes the input. */
 #ifndef BASE_REPORT_H
@@ -11,7 +16,6 @@
 
 #include "base/text.h"
 #include "map2dwarf.h"
-#include "os/os.h"
 
 void report_add(m2d_report *report, m2d_level level, const char *file, uint64_t line,
                 const char *pattern, ...) PRINTF_LIKE(5, 6);
@@ -22,15 +26,15 @@ void report_add_list(m2d_report *report, m2d_level level, const char *file, uint
 /* Adds an error, and is false. */
 #define FAIL(report, file, ...) (report_add(report, M2D_ERROR, file, 0, __VA_ARGS__), false)
 
-/* Adds "cannot ACTION: what the system said", with a remedy that suits it. */
-void report_os(m2d_report *report, const char *file, const char *action, os_error error);
-#define FAIL_OS(report, file, action, error) (report_os(report, file, action, error), false)
-
 /* Moves the messages of `other` to the end of `report`. */
 void report_adopt(m2d_report *report, m2d_report *other);
 /* The first error, or NULL. */
 const m2d_message *report_error(const m2d_report *report);
-/* Ends an operation, and returns `succeeded`. */
+/* What has gone wrong on this thread since the operation began. */
+m2d_report *mishaps(void);
+bool has_mishap(void);
+
+/* Ends an operation: true if it succeeded with no mishap. Mishaps move to the report. */
 bool report_conclude(m2d_report *report, bool succeeded);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/bytes.h"
 #include "base/simd.h"
 
@@ -126,7 +127,7 @@ char *string_vprintf(const char *pattern, va_list arguments)
     va_copy(again, arguments);
     int size = vsnprintf(NULL, 0, pattern, again);
     va_end(again);
-    char *string = size < 0 ? NULL : malloc((size_t)size + 1);
+    char *string = array_new(size < 0 ? SIZE_MAX : (size_t)size + 1, 1);
     if (string)
         vsnprintf(string, (size_t)size + 1, pattern, arguments);
     return string;

@@ -1,7 +1,7 @@
 /* Reads the command line. */
 #include <getopt.h>
 
-#include "base/folder.h"
+#include "io/folder.h"
 #include "cli/cli.h"
 
 static const char *const COMMANDS[] = {[COMMAND_CONVERT] = "a conversion",

@@ -1,4 +1,5 @@
 #define _POSIX_C_SOURCE 200809L
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -47,8 +48,20 @@ void write_text(FILE *stream, const char *text, size_t size)
     fwrite(text, 1, size, stream);
 }
 
+/* A closed standard stream gets a stand-in on which every use fails, as it would have. Otherwise
+ * the next file to be opened would take its number, and with it our messages. */
+static bool occupy_standard_streams(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 && open("/", O_RDONLY) != number)
+            return false;
+    return true;
+}
+
 int main(int count, char **words)
 {
+    if (!occupy_standard_streams())
+        return EXIT_FAILED;
     /* A file size limit becomes a failed write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     int status = run_program(count, words);

@@ -1,6 +1,6 @@
 /* Expands * and ? in operands, which Windows' shells leave to the program. The C runtime's own
  * expansion would also take the patterns of --include, and knows no long paths. */
-#include "base/folder.h"
+#include "io/folder.h"
 #include "base/path.h"
 #include "cli/cli.h"
 

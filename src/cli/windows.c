@@ -63,7 +63,7 @@ int wmain(int count, wchar_t **wide_words);
 
 int wmain(int count, wchar_t **wide_words)
 {
-    char **words = calloc((size_t)count + 1, sizeof *words);
+    char **words = array_zeroed((size_t)count + 1, sizeof *words);
     int converted = 0, status = EXIT_FAILED;
     while (words && converted < count && (words[converted] = utf8_of(wide_words[converted])))
         converted++;

@@ -31,7 +31,7 @@ static bool open_source(m2d_program *program, const char *path, m2d_report *repo
 
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report)
 {
-    m2d_program *program = calloc(1, sizeof *program);
+    m2d_program *program = array_zeroed(1, sizeof *program);
     if (!program)
         return NULL;
     if (options)

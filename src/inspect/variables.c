@@ -273,7 +273,7 @@ bool m2d_variables(m2d_program *program, uint64_t rva,
     if (rva > UINT32_MAX ||
         (program->source.format != SOURCE_DWARF && !program->model.scopes.locals.count))
         return true;
-    if (!program->finder && (!(program->finder = calloc(1, sizeof *program->finder)) ||
+    if (!program->finder && (!(program->finder = array_zeroed(1, sizeof *program->finder)) ||
                              !start_finder(program->finder, program, report))) {
         variable_finder_free(program->finder);
         program->finder = NULL;

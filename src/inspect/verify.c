@@ -152,7 +152,7 @@ static void check_map(struct verification *check)
     bool is_found = find_sources(&folder, job->image, job->beside, &check->faults);
     const char *path = space->options->source ? space->options->source : job->beside[BESIDE_MAP];
     const struct view *file = is_found && path ? workspace_read(space, path) : NULL;
-    struct model *models = calloc(MAX_SOURCES + 1, sizeof *models);
+    struct model *models = array_zeroed(MAX_SOURCES + 1, sizeof *models);
     struct source map = {.file = file ? *file : (struct view){0},
                          .format = file ? source_recognise(file) : SOURCE_UNKNOWN,
                          .image = &space->current};

@@ -1,5 +1,5 @@
 /* Jobs run in parallel, so no two may write one file, and none may write what another reads. */
-#include "base/folder.h"
+#include "io/folder.h"
 #include "job/job.h"
 
 struct claims {

@@ -4,6 +4,7 @@
 
 #include "job/source_tree.h"
 #include "model/filter.h"
+#include "os/os.h"
 
 enum beside { BESIDE_MAP, BESIDE_TDS, BESIDE_JCL, BESIDE_COUNT };
 enum side { SIDE_PDB, SIDE_SPLIT, SIDE_ELF, SIDE_PERF_MAP, SIDE_COUNT };

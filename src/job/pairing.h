@@ -2,7 +2,7 @@
 #ifndef JOB_PAIRING_H
 #define JOB_PAIRING_H
 
-#include "base/folder.h"
+#include "io/folder.h"
 #include "job/job.h"
 
 /* `folder` keeps the last listing between calls, so that many files in one folder cost one. */

@@ -1,5 +1,5 @@
 /* Checks the options of a call, and prepares what its jobs share. */
-#include "base/folder.h"
+#include "io/folder.h"
 #include "formats/pdb.h"
 #include "job/job.h"
 #include "pe/image.h"

@@ -1,5 +1,5 @@
 /* Where side files go, and which files in those places may be replaced. */
-#include "base/folder.h"
+#include "io/folder.h"
 #include "base/path.h"
 #include "job/conversion.h"
 #include "read/pdb/msf.h"

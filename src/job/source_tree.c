@@ -1,15 +1,8 @@
 #include "job/source_tree.h"
 
-#include "base/folder.h"
 #include "base/path.h"
-
-/* The IDEs keep old copies of source files under their own names. */
-static bool is_worth_entering(void *context, const char *path)
-{
-    (void)context;
-    struct text name = text_of(path_name(path));
-    return *name.at != '.' && !text_is(name, "__history") && !text_is(name, "__recovery");
-}
+#include "io/folder.h"
+#include "io/view.h"
 
 static bool add_path(struct source_tree *tree, struct text path)
 {
@@ -44,7 +37,7 @@ bool source_tree_add(struct source_tree *tree, const char *folder, m2d_report *r
     os_error error = os_resolve(folder, &root);
     tree->names.ignores_case = true;
     bool succeeded = error ? FAIL_OS(report, folder, "search it for source files", error)
-                           : folder_walk(root, is_worth_entering, add_files, tree);
+                           : folder_walk(root, NULL, add_files, tree);
     free(root);
     return succeeded;
 }
@@ -151,9 +144,9 @@ bool source_tree_resolve(const struct source_tree *tree, struct model *model, bo
                          m2d_report *report)
 {
     if (takes_checksums &&
-        !(model->checksums = calloc(model->files.count + 1, sizeof *model->checksums)))
+        !(model->checksums = array_zeroed(model->files.count + 1, sizeof *model->checksums)))
         return false;
-    uint32_t *claims = calloc(tree->paths.count + 1, sizeof *claims);
+    uint32_t *claims = array_zeroed(tree->paths.count + 1, sizeof *claims);
     bool succeeded = claims && replace_paths(tree, model, claims, report);
     free(claims);
     return succeeded;

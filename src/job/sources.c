@@ -1,6 +1,6 @@
 #include "job/sources.h"
 
-#include "base/folder.h"
+#include "io/folder.h"
 #include "base/path.h"
 
 static int order_of(const struct source *source)

@@ -1,7 +1,7 @@
 #include "job/workspace.h"
 
-#include "base/folder.h"
 #include "base/path.h"
+#include "io/folder.h"
 
 const struct view *workspace_read(struct workspace *space, const char *path)
 {
@@ -66,7 +66,7 @@ static uint32_t input_at(const struct workspace *space, const char *path)
     if (os_stat(path, &status))
         return NONE;
     for (uint32_t i = 0; i < space->input_count; i++)
-        if (os_same_file(&status, &space->input_status[i]))
+        if (is_same_file(path, space->inputs[i].path))
             return i;
     return NONE;
 }
@@ -109,7 +109,11 @@ static struct staged *stage(struct workspace *space, const char *path, struct st
 
 struct staged *workspace_write(struct workspace *space, const char *path, bool makes_folders)
 {
-    return stage(space, path, (struct staging){.makes_folders = makes_folders},
+    return stage(space, path,
+                 (struct staging){.access.no_wider_than = space->image_output
+                                                              ? space->image_output->file
+                                                              : space->inputs[0].file,
+                                  .makes_folders = makes_folders},
                  input_at(space, path));
 }
 
@@ -118,7 +122,7 @@ struct staged *workspace_write_image(struct workspace *space)
     const char *path = job_result_path(space->job);
     uint32_t input = space->job->output ? input_at(space, path) : 0;
     space->is_in_place = input == 0;
-    space->image_output = stage(space, path, (struct staging){.like = space->job->image},
+    space->image_output = stage(space, path, (struct staging){.access.same_as = space->job->image},
                                 space->is_in_place ? NONE : input);
     return space->image_output;
 }
@@ -129,7 +133,7 @@ static bool check_unchanged(const struct workspace *space, size_t input)
     struct os_status now;
     const struct os_status *then = &space->input_status[input];
     const char *path = space->inputs[input].path;
-    return (!os_stat(path, &now) && os_same_file(&now, then) && now.size == then->size &&
+    return (!os_stat(path, &now) && now.birth == then->birth && now.size == then->size &&
             now.modified == then->modified) ||
            FAIL(space->report, path,
                 "another program changed it meanwhile, so nothing was written\n"
@@ -149,7 +153,10 @@ static bool publish(struct workspace *space)
     space->job->outcome.split = space->job->sides[SIDE_SPLIT];
     space->job->outcome.elf = space->job->sides[SIDE_ELF];
     space->job->outcome.perf_map = space->job->sides[SIDE_PERF_MAP];
-    return staged_publish(space->outputs, space->output_count, space->report);
+    struct staged *outputs[MAX_OUTPUTS];
+    for (size_t i = 0; i < space->output_count; i++)
+        outputs[i] = &space->outputs[i];
+    return staged_publish(outputs, space->output_count, space->report);
 }
 
 bool workspace_publish(struct workspace *space)

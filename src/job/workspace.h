@@ -2,7 +2,7 @@
 #ifndef JOB_WORKSPACE_H
 #define JOB_WORKSPACE_H
 
-#include "base/staged.h"
+#include "io/staged.h"
 #include "job/job.h"
 #include "pe/image.h"
 

@@ -112,7 +112,7 @@ bool model_digest(const struct model *model, unsigned threads, struct digest *di
         .line_tasks = (model->lines.count + LINES_PER_TASK - 1) / LINES_PER_TASK,
     };
     size_t count = hashing.routine_tasks + hashing.line_tasks + 1;
-    hashing.parts = calloc(count, sizeof *digest);
+    hashing.parts = array_zeroed(count, sizeof *digest);
     bool succeeded =
         hashing.parts && parallel_run(count, count > 3 ? threads : 1, hash_part, &hashing, report);
     if (succeeded)

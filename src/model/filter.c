@@ -82,7 +82,7 @@ bool model_filter(struct model *model, struct filter *filter)
 {
     if (!filter->count)
         return true;
-    uint8_t *verdicts = calloc(model->units.count + model->segments.count + 1, 1);
+    uint8_t *verdicts = array_zeroed(model->units.count + model->segments.count + 1, 1);
     if (!verdicts)
         return false;
     for (size_t i = 0; i < model->units.count; i++)

@@ -12,6 +12,8 @@
 #define MODEL_MODEL_H
 
 #include "base/digest.h"
+#include "base/buffer.h"
+#include "base/report.h"
 #include "base/names.h"
 #include "model/layout.h"
 #include "model/scopes.h"

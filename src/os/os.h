@@ -6,13 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef _WIN32
-#define OS_IS_WINDOWS true
-#define OS_SEPARATOR '\\'
-#else
-#define OS_IS_WINDOWS false
-#define OS_SEPARATOR '/'
-#endif
+#include "base/digest.h"
+#include "base/path.h"
 
 /* The system's own error number; 0 is success. */
 typedef int os_error;
@@ -24,7 +19,8 @@ enum os_fault {
     OS_IN_USE,
     OS_DISK_FULL,
     OS_CUT_SHORT,
-    OS_NO_MEMORY
+    OS_NO_MEMORY,
+    OS_NO_DESCRIPTORS
 };
 
 enum { OS_ERROR_TEXT_SIZE = 256 };
@@ -36,14 +32,12 @@ enum os_kind { OS_FILE, OS_FOLDER, OS_SPECIAL };
 
 struct os_status {
     enum os_kind kind;
-    uint64_t volume, id; /* together they name the file, whatever the path to it */
     uint64_t size, modified;
+    uint64_t birth; /* tends to change when another file takes this one's name */
 };
 
-static inline bool os_same_file(const struct os_status *a, const struct os_status *b)
-{
-    return a->volume == b->volume && a->id == b->id;
-}
+/* Whether two paths lead to one file or folder. False if either is missing. */
+bool is_same_file(const char *a, const char *b);
 
 struct os_file;
 
@@ -58,23 +52,33 @@ void os_close(struct os_file *file);
 
 /* Whether os_create could work in a folder, found without writing. */
 os_error os_check_writable(const char *folder);
-/* A new file in the folder of `target`, with the permissions of the file `like`, if given.
- * Where the system allows, not even a kill leaves it behind. */
-os_error os_create(const char *target, const char *like, struct os_file **file);
+/* Who may read a new file. With neither field set, its folder decides. */
+struct os_access {
+    /* For an image: the file that it replaces or is a copy of. It gets that file's mode, ACL,
+     * attributes and, where allowed, owner. On Windows, a copy takes its folder's ACL instead. */
+    const char *same_as;
+    /* For a side file: its image. Nobody may read the one who may not read the other. */
+    const struct os_file *no_wider_than;
+    bool is_beside_image;
+};
+
+/* A new file in the folder of `target`. Where the system allows, not even a kill leaves it behind.
+ */
+os_error os_create(const char *target, struct os_access access, struct os_file **file);
 /* A hint that at least this many bytes will be written. */
 void os_reserve(struct os_file *file, uint64_t size);
 os_error os_sync(struct os_file *file);
 /* For libelf, so not on Windows. */
 int os_descriptor(const struct os_file *file);
-/* Puts the file at `target` in one step, replacing what is there. Only os_close may follow. */
-os_error os_publish(struct os_file *file, const char *target);
+/* Puts the file at `target` in one step. Only os_close may follow. */
+os_error os_publish(struct os_file *file, const char *target, bool may_replace);
 
 os_error os_rename(const char *from, const char *to);
 os_error os_remove(const char *path);
-/* Keeps other map2dwarf processes from publishing files for this image, as far as the system
- * allows. It waits only so long, since any program may hold a lock. */
+/* Keeps other map2dwarf processes and threads from publishing files for this image or folder, as
+ * far as the system allows. It waits only so long, since any program may hold a lock. */
 enum { OS_LOCK_WAIT_MS = 2000 };
-intptr_t os_lock(const char *image);
+intptr_t os_lock(const char *path);
 void os_unlock(intptr_t lock);
 
 #define OS_TEMPORARY_PREFIX ".map2dwarf-"
@@ -91,6 +95,7 @@ struct os_entry {
     const char *name;
     enum os_kind kind; /* of what a link leads to */
     bool is_link;
+    bool is_hidden; /* by an attribute, where the system has one */
 };
 
 /* Calls back for each entry but . and .., until the callback runs out of memory and says false. */
@@ -108,13 +113,10 @@ enum { OS_DECODE_GROWTH = 4 };
 bool os_decode(struct os_decoder *decoder, const char *bytes, size_t size, char *utf8,
                size_t *utf8_size);
 
-enum { MD5_SIZE = 16 };
 bool os_md5(const void *bytes, size_t size, uint8_t md5[MD5_SIZE]);
 
 /* The machine */
 
 unsigned os_core_count(void);
-/* A hint for memory from malloc: one fault for a large page costs far less than 512 small ones. */
-void os_prefer_large_pages(void *memory, size_t size);
 
 #endif

@@ -10,14 +10,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "base/array.h"
+#include "os/access_posix.h"
 
-enum { ERROR_CUT_SHORT = -1, LARGE_PAGE = 2 << 20 };
+enum { ERROR_CUT_SHORT = -1 };
 
 struct os_file {
     int descriptor;
@@ -54,6 +54,9 @@ enum os_fault os_explain(os_error error, char text[OS_ERROR_TEXT_SIZE])
         return OS_CUT_SHORT;
     case ENOMEM:
         return OS_NO_MEMORY;
+    case EMFILE:
+    case ENFILE:
+        return OS_NO_DESCRIPTORS;
     default:
         return OS_OTHER_FAULT;
     }
@@ -65,8 +68,7 @@ static struct os_status status_of(const struct stat *facts)
         .kind = S_ISREG(facts->st_mode)   ? OS_FILE
                 : S_ISDIR(facts->st_mode) ? OS_FOLDER
                                           : OS_SPECIAL,
-        .volume = facts->st_dev,
-        .id = facts->st_ino,
+        .birth = facts->st_ino,
         .size = (uint64_t)facts->st_size,
         .modified = (uint64_t)facts->st_mtim.tv_sec * 1000000000 + (uint64_t)facts->st_mtim.tv_nsec,
     };
@@ -81,6 +83,26 @@ os_error os_stat(const char *path, struct os_status *status)
     return 0;
 }
 
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* In a program whose standard streams are closed, a new file gets one of their numbers, and would
+ * receive whatever the program prints. So it moves, and loses anything that has reached it. */
+static os_error leave_standard_streams(struct os_file *created)
+{
+    int low = created->descriptor;
+    if (low > STDERR_FILENO)
+        return 0;
+    created->descriptor = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    os_error error = checked(created->descriptor);
+    close(low);
+    return error ? error : checked(ftruncate(created->descriptor, 0));
+}
+
 /* Hands the file to the caller, or closes it after an error. */
 static os_error deliver(struct os_file *opened, os_error error, struct os_file **file)
 {
@@ -93,7 +115,7 @@ static os_error deliver(struct os_file *opened, os_error error, struct os_file *
 os_error os_open(const char *path, struct os_file **file, struct os_status *status)
 {
     struct stat facts;
-    struct os_file *opened = calloc(1, sizeof *opened);
+    struct os_file *opened = array_zeroed(1, sizeof *opened);
     if (!opened)
         return ENOMEM;
     opened->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -166,7 +188,7 @@ static os_error take_name(struct os_file *file, const char *target)
     os_error error =
         checked(file->descriptor >= 0
                     ? linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW)
-                    : (file->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)));
+                    : (file->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
     if (error)
         free(name);
     else
@@ -174,23 +196,19 @@ static os_error take_name(struct os_file *file, const char *target)
     return error;
 }
 
-/* Only root may give a file away, and some file systems have no modes: neither is a failure.
- * A file that changes hands does not keep its set-id bits. */
-static void copy_permissions(int descriptor, const char *like)
+/* The most that a side file may allow: as much as the one that it replaces, or as the umask. */
+static unsigned widest_mode(const struct os_file *created, const char *target)
 {
     struct stat facts;
-    if (stat(like, &facts))
-        return;
-    bool keeps_owner = fchown(descriptor, facts.st_uid, facts.st_gid) == 0;
-    if (!keeps_owner && fchown(descriptor, (uid_t)-1, facts.st_gid))
-        facts.st_mode &= ~(mode_t)S_IRWXG | (facts.st_mode & S_IRWXO) << 3;
-    fchmod(descriptor, facts.st_mode & (keeps_owner ? 07777 : 0777));
+    if (!stat(target, &facts) || (!created->temporary && !fstat(created->descriptor, &facts)))
+        return facts.st_mode;
+    return 0644;
 }
 
-os_error os_create(const char *target, const char *like, struct os_file **file)
+os_error os_create(const char *target, struct os_access wanted, struct os_file **file)
 {
     char *folder = path_parent(target);
-    struct os_file *created = folder ? calloc(1, sizeof *created) : NULL;
+    struct os_file *created = folder ? array_zeroed(1, sizeof *created) : NULL;
     if (!created) {
         free(folder);
         return ENOMEM;
@@ -200,8 +218,10 @@ os_error os_create(const char *target, const char *like, struct os_file **file)
         access("/proc/self/fd", X_OK) ? -1 : open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
     free(folder);
     os_error error = created->descriptor < 0 ? take_name(created, target) : 0;
-    if (!error && like)
-        copy_permissions(created->descriptor, like);
+    if (!error)
+        error = leave_standard_streams(created);
+    if (!error)
+        error = apply_access(created->descriptor, wanted, widest_mode(created, target));
     return deliver(created, error, file);
 }
 
@@ -220,7 +240,14 @@ int os_descriptor(const struct os_file *file)
     return file->descriptor;
 }
 
-os_error os_publish(struct os_file *file, const char *target)
+/* Not every file system can refuse to replace. */
+static os_error rename_to_new_name(const char *from, const char *to)
+{
+    os_error error = checked(renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE));
+    return error == EINVAL || error == ENOSYS ? os_rename(from, to) : error;
+}
+
+os_error os_publish(struct os_file *file, const char *target, bool may_replace)
 {
     os_error error = file->temporary ? 0 : take_name(file, target);
     if (error)
@@ -228,16 +255,16 @@ os_error os_publish(struct os_file *file, const char *target)
     /* A network file system may report a failed write only now. */
     error = checked(close(file->descriptor));
     file->descriptor = -1;
-    if (error || (error = os_rename(file->temporary, target)))
+    if (error || (error = (may_replace ? os_rename : rename_to_new_name)(file->temporary, target)))
         return error;
     free(file->temporary);
     file->temporary = NULL;
     return 0;
 }
 
-intptr_t os_lock(const char *image)
+intptr_t os_lock(const char *path)
 {
-    int descriptor = open(image, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     for (int waited = 0;
          waited < OS_LOCK_WAIT_MS && flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
          waited++)
@@ -272,16 +299,21 @@ os_error os_make_folder(const char *path)
     return checked(mkdir(path, 0777));
 }
 
+/* An entry that cannot be examined keeps the kind that the listing gives it, so that whoever tries
+ * to open it learns why not. Only a link that leads nowhere is nothing. */
 static struct os_entry describe(DIR *listing, const struct dirent *entry)
 {
     struct stat facts;
-    struct os_entry described = {entry->d_name, OS_FILE, false};
-    if (entry->d_type == DT_REG)
+    struct os_entry described = {.name = entry->d_name,
+                                 .kind = entry->d_type == DT_DIR ? OS_FOLDER : OS_FILE};
+    if (entry->d_type == DT_REG || entry->d_type == DT_DIR)
         return described;
     described.is_link = !fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) &&
                         S_ISLNK(facts.st_mode);
-    described.kind =
-        fstatat(dirfd(listing), entry->d_name, &facts, 0) ? OS_SPECIAL : status_of(&facts).kind;
+    if (!fstatat(dirfd(listing), entry->d_name, &facts, 0))
+        described.kind = status_of(&facts).kind;
+    else if (errno != EACCES)
+        described.kind = OS_SPECIAL;
     return described;
 }
 
@@ -347,13 +379,4 @@ unsigned os_core_count(void)
 {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) ? 1 : (unsigned)CPU_COUNT(&cores);
-}
-
-void os_prefer_large_pages(void *memory, size_t size)
-{
-    if (size < (size_t)2 * LARGE_PAGE)
-        return;
-    /* Advising every page of the block keeps its mapping in one piece, so realloc need not copy. */
-    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
-    madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
 }

@@ -17,7 +17,7 @@ struct os_decoder {
 wchar_t *wide_of(const char *utf8)
 {
     int size = MultiByteToWideChar(CP_UTF8, 0, utf8, -1, NULL, 0);
-    wchar_t *wide = size ? calloc((size_t)size, sizeof *wide) : NULL;
+    wchar_t *wide = size ? array_zeroed((size_t)size, sizeof *wide) : NULL;
     if (wide)
         MultiByteToWideChar(CP_UTF8, 0, utf8, -1, wide, size);
     return wide;
@@ -26,7 +26,7 @@ wchar_t *wide_of(const char *utf8)
 char *utf8_of(const wchar_t *wide)
 {
     int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
-    char *utf8 = size ? malloc((size_t)size) : NULL;
+    char *utf8 = size ? array_new((size_t)size, 1) : NULL;
     if (utf8)
         WideCharToMultiByte(CP_UTF8, 0, wide, -1, utf8, size, NULL, NULL);
     return utf8;
@@ -76,7 +76,7 @@ struct os_decoder *os_decoder_new(const char *encoding)
     UINT code_page = code_page_of(encoding);
     bool is_known =
         code_page == UTF16_LITTLE || code_page == UTF16_BIG || IsValidCodePage(code_page);
-    struct os_decoder *decoder = is_known ? malloc(sizeof *decoder) : NULL;
+    struct os_decoder *decoder = is_known ? array_new(sizeof *decoder, 1) : NULL;
     if (decoder)
         decoder->code_page = code_page;
     return decoder;

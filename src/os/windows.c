@@ -6,27 +6,38 @@
 #include <windows.h>
 
 #include "base/array.h"
-#include "base/path.h"
+#include "os/access_windows.h"
 #include "os/wide.h"
 
 enum {
     SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
     LARGEST_TRANSFER = 16 << 20
 };
-enum { KEPT_ATTRIBUTES = FILE_ATTRIBUTE_READONLY | FILE_ATTRIBUTE_HIDDEN | FILE_ATTRIBUTE_SYSTEM };
-
-/* A virus scanner holds a new file for a moment. */
-enum { RENAME_TRIES = 10, RENAME_PAUSE_MS = 50 };
 
 struct os_file {
     HANDLE handle;
-    wchar_t *temporary; /* the name of a file that is not yet published */
-    bool is_doomed;     /* the system deletes it when the handle closes */
+    wchar_t *temporary;  /* the name of a file that is not yet published */
+    bool replaces_image; /* it takes over the streams and attributes of the file at its target */
+    bool is_doomed;      /* the system deletes it when the handle closes */
 };
 
 static os_error checked(BOOL succeeded)
 {
     return succeeded ? 0 : (os_error)GetLastError();
+}
+
+/* Virus scanners and indexers hold a file for a moment, new or old. After such an error this pauses
+ * and says to try again, for two seconds in all. Start with *waited_ms at 0. */
+static bool should_retry(os_error error, unsigned *waited_ms)
+{
+    enum { PATIENCE_MS = 2000, PAUSE_MS = 25 };
+    if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION &&
+         error != ERROR_LOCK_VIOLATION) ||
+        *waited_ms >= PATIENCE_MS)
+        return false;
+    Sleep(PAUSE_MS);
+    *waited_ms += PAUSE_MS;
+    return true;
 }
 
 enum os_fault os_explain(os_error error, char text[OS_ERROR_TEXT_SIZE])
@@ -49,6 +60,7 @@ enum os_fault os_explain(os_error error, char text[OS_ERROR_TEXT_SIZE])
         {ERROR_HANDLE_DISK_FULL, OS_DISK_FULL, "No space left on device"},
         {ERROR_HANDLE_EOF, OS_CUT_SHORT, "it was cut short while being read"},
         {ERROR_NOT_ENOUGH_MEMORY, OS_NO_MEMORY, "Cannot allocate memory"},
+        {ERROR_TOO_MANY_OPEN_FILES, OS_NO_DESCRIPTORS, "Too many open files"},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].error == error) {
@@ -74,7 +86,7 @@ static wchar_t *system_path(const char *path)
     enum { ROOM = COUNT_OF(NETWORK) };
     wchar_t *given = wide_of(path);
     DWORD size = given ? GetFullPathNameW(given, 0, NULL, NULL) : 0;
-    wchar_t *result = size ? calloc(ROOM + size, sizeof *result) : NULL,
+    wchar_t *result = size ? array_zeroed(ROOM + size, sizeof *result) : NULL,
             *full = result ? result + ROOM : NULL;
     if (result && GetFullPathNameW(given, size, full, NULL) < size) {
         bool is_network = full[0] == '\\' && full[1] == '\\',
@@ -126,8 +138,7 @@ static os_error status_of(HANDLE handle, struct os_status *status)
         return checked(FALSE);
     *status = (struct os_status){
         .kind = facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_FOLDER : OS_FILE,
-        .volume = facts.dwVolumeSerialNumber,
-        .id = joined(facts.nFileIndexHigh, facts.nFileIndexLow),
+        .birth = joined(facts.ftCreationTime.dwHighDateTime, facts.ftCreationTime.dwLowDateTime),
         .size = joined(facts.nFileSizeHigh, facts.nFileSizeLow),
         .modified =
             joined(facts.ftLastWriteTime.dwHighDateTime, facts.ftLastWriteTime.dwLowDateTime),
@@ -146,14 +157,34 @@ os_error os_stat(const char *path, struct os_status *status)
     return error;
 }
 
+/* File ids would not do: they hold only while a file is open, and some shares reuse them or give
+ * zero for all. */
+bool is_same_file(const char *a, const char *b)
+{
+    char *first = NULL, *second = NULL;
+    wchar_t *wide_first = os_resolve(a, &first) ? NULL : wide_of(first);
+    wchar_t *wide_second = !wide_first || os_resolve(b, &second) ? NULL : wide_of(second);
+    bool is_same =
+        wide_second && CompareStringOrdinal(wide_first, -1, wide_second, -1, TRUE) == CSTR_EQUAL;
+    free(first);
+    free(second);
+    free(wide_first);
+    free(wide_second);
+    return is_same;
+}
+
 os_error os_open(const char *path, struct os_file **file, struct os_status *status)
 {
-    *file = calloc(1, sizeof **file);
+    *file = array_zeroed(1, sizeof **file);
     if (!*file)
         return ERROR_NOT_ENOUGH_MEMORY;
     /* A file that a linker still holds for writing is not ready. */
-    os_error error =
-        open_handle(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, &(*file)->handle);
+    os_error error;
+    unsigned waited_ms = 0;
+    do
+        error =
+            open_handle(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, &(*file)->handle);
+    while (error != ERROR_ACCESS_DENIED && should_retry(error, &waited_ms));
     if (error || (error = status_of((*file)->handle, status))) {
         os_close(*file);
         *file = NULL;
@@ -199,8 +230,13 @@ os_error os_write(struct os_file *file, uint64_t offset, const void *bytes, size
 
 static os_error delete_file(const wchar_t *name)
 {
+    os_error error;
+    unsigned waited_ms = 0;
     SetFileAttributesW(name, FILE_ATTRIBUTE_NORMAL);
-    return checked(DeleteFileW(name));
+    do
+        error = checked(DeleteFileW(name));
+    while (should_retry(error, &waited_ms));
+    return error;
 }
 
 void os_close(struct os_file *file)
@@ -229,20 +265,47 @@ char *os_temporary_name(const char *target)
                          target, high, low);
 }
 
-/* The access list of a file, from malloc, or NULL. */
-static void *read_access_list(const char *path)
+/* Takes the security descriptor, which may be NULL. */
+static os_error create_handle(const wchar_t *name, void *descriptor, DWORD attributes,
+                              HANDLE *handle)
 {
-    DWORD size = 0;
-    wchar_t *name = system_path(path);
-    if (name)
-        GetFileSecurityW(name, DACL_SECURITY_INFORMATION, NULL, 0, &size);
-    void *descriptor = size ? malloc(size) : NULL;
-    if (descriptor && !GetFileSecurityW(name, DACL_SECURITY_INFORMATION, descriptor, size, &size)) {
-        free(descriptor);
-        descriptor = NULL;
-    }
-    free(name);
-    return descriptor;
+    SECURITY_ATTRIBUTES security = {sizeof security, descriptor, FALSE};
+    *handle = CreateFileW(name, GENERIC_READ | GENERIC_WRITE | DELETE, 0, &security, CREATE_NEW,
+                          attributes ? attributes : FILE_ATTRIBUTE_NORMAL, NULL);
+    os_error error = checked(*handle != INVALID_HANDLE_VALUE);
+    free(descriptor);
+    return error;
+}
+
+/* Only an administrator may name another owner or a higher integrity label. */
+static os_error create_replacement(const wchar_t *name, const char *target, HANDLE *handle)
+{
+    enum {
+        ALL_PARTS = OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION |
+                    DACL_SECURITY_INFORMATION | LABEL_SECURITY_INFORMATION
+    };
+    wchar_t *old = system_path(target);
+    if (!old)
+        return checked(FALSE);
+    DWORD attributes = GetFileAttributesW(old);
+    DWORD encrypted =
+        attributes == INVALID_FILE_ATTRIBUTES ? 0 : attributes & FILE_ATTRIBUTE_ENCRYPTED;
+    void *whole = security_of_path(old, ALL_PARTS);
+    os_error error = whole ? create_handle(name, whole, encrypted, handle) : ERROR_INVALID_OWNER;
+    if (error)
+        error = create_handle(name, security_of_path(old, DACL_SECURITY_INFORMATION), encrypted,
+                              handle);
+    free(old);
+    return error;
+}
+
+static os_error create_side_file(const wchar_t *name, struct os_access access, HANDLE *handle)
+{
+    BY_HANDLE_FILE_INFORMATION facts = {0};
+    GetFileInformationByHandle(access.no_wider_than->handle, &facts);
+    return create_handle(name,
+                         security_of_image(access.no_wider_than->handle, access.is_beside_image),
+                         facts.dwFileAttributes & FILE_ATTRIBUTE_ENCRYPTED, handle);
 }
 
 static BOOL set_doomed(HANDLE handle, BOOLEAN is_doomed)
@@ -259,23 +322,23 @@ static bool is_on_server(const wchar_t *name)
     return !GetVolumePathNameW(name, volume, MAX_PATH) || GetDriveTypeW(volume) == DRIVE_REMOTE;
 }
 
-os_error os_create(const char *target, const char *like, struct os_file **file)
+os_error os_create(const char *target, struct os_access access, struct os_file **file)
 {
     char *path = os_temporary_name(target);
     wchar_t *name = path ? system_path(path) : NULL;
-    struct os_file *created = name ? malloc(sizeof *created) : NULL;
+    struct os_file *created = name ? array_new(1, sizeof *created) : NULL;
     os_error error = ERROR_NOT_ENOUGH_MEMORY;
     if (created) {
-        /* A file that is new to its folder inherits the folder's access list, as a copy would. */
-        SECURITY_ATTRIBUTES security = {
-            sizeof security, like && strcmp(like, target) == 0 ? read_access_list(like) : NULL,
-            FALSE};
-        HANDLE handle = CreateFileW(name, GENERIC_READ | GENERIC_WRITE | DELETE, 0, &security,
-                                    CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL);
-        error = checked(handle != INVALID_HANDLE_VALUE);
-        *created = (struct os_file){handle, name,
-                                    !error && !is_on_server(name) && set_doomed(handle, TRUE)};
-        free(security.lpSecurityDescriptor);
+        *created = (struct os_file){.temporary = name,
+                                    .replaces_image =
+                                        access.same_as && strcmp(access.same_as, target) == 0};
+        if (created->replaces_image)
+            error = create_replacement(name, target, &created->handle);
+        else if (access.no_wider_than)
+            error = create_side_file(name, access, &created->handle);
+        else
+            error = create_handle(name, NULL, 0, &created->handle);
+        created->is_doomed = !error && !is_on_server(name) && set_doomed(created->handle, TRUE);
     }
     free(path);
     if (error) {
@@ -297,16 +360,15 @@ os_error os_sync(struct os_file *file)
     return checked(FlushFileBuffers(file->handle));
 }
 
-static os_error move_file(const wchar_t *from, const wchar_t *to)
+static os_error move_file(const wchar_t *from, const wchar_t *to, bool may_replace)
 {
-    for (int tries = 1;; tries++) {
-        os_error error =
-            checked(MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
-        if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) ||
-            tries == RENAME_TRIES)
-            return error;
-        Sleep(RENAME_PAUSE_MS);
-    }
+    os_error error;
+    unsigned waited_ms = 0;
+    DWORD flags = MOVEFILE_WRITE_THROUGH | (may_replace ? MOVEFILE_REPLACE_EXISTING : 0);
+    do
+        error = checked(MoveFileExW(from, to, flags));
+    while (should_retry(error, &waited_ms));
+    return error;
 }
 
 /* Windows says "access denied" of a program that runs. Opening it for writing tells the two apart.
@@ -314,27 +376,33 @@ static os_error move_file(const wchar_t *from, const wchar_t *to)
 static os_error replace_file(const wchar_t *from, const wchar_t *to, const char *target)
 {
     DWORD attributes = GetFileAttributesW(to);
-    bool has_attributes = attributes != INVALID_FILE_ATTRIBUTES && (attributes & KEPT_ATTRIBUTES);
-    if (has_attributes)
+    bool is_read_only =
+        attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_READONLY);
+    if (is_read_only)
         SetFileAttributesW(to, attributes & ~(DWORD)FILE_ATTRIBUTE_READONLY);
-    os_error error = move_file(from, to);
+    os_error error = move_file(from, to, true);
     if (error == ERROR_ACCESS_DENIED &&
         try_open(target, GENERIC_WRITE, 0) == ERROR_SHARING_VIOLATION)
         error = ERROR_SHARING_VIOLATION;
-    if (has_attributes)
+    if (error && is_read_only)
         SetFileAttributesW(to, attributes);
     return error;
 }
 
-os_error os_publish(struct os_file *file, const char *target)
+os_error os_publish(struct os_file *file, const char *target, bool may_replace)
 {
     if (file->is_doomed && !set_doomed(file->handle, FALSE))
         return checked(FALSE);
     os_error error = checked(CloseHandle(file->handle));
     file->handle = INVALID_HANDLE_VALUE;
     wchar_t *to = error ? NULL : system_path(target);
+    if (!error && !to)
+        error = ERROR_NOT_ENOUGH_MEMORY;
+    if (!error && file->replaces_image)
+        error = copy_streams_and_attributes(to, file->temporary);
     if (!error)
-        error = to ? replace_file(file->temporary, to, target) : checked(FALSE);
+        error = may_replace ? replace_file(file->temporary, to, target)
+                            : move_file(file->temporary, to, false);
     free(to);
     if (!error) {
         free(file->temporary);
@@ -344,9 +412,9 @@ os_error os_publish(struct os_file *file, const char *target)
 }
 
 /* An open file could not be replaced, so one mutex serves for all images. */
-intptr_t os_lock(const char *image)
+intptr_t os_lock(const char *path)
 {
-    (void)image;
+    (void)path;
     HANDLE mutex = CreateMutexW(NULL, FALSE, L"map2dwarf-publish");
     if (mutex)
         WaitForSingleObject(mutex, OS_LOCK_WAIT_MS);
@@ -365,11 +433,15 @@ void os_unlock(intptr_t lock)
 os_error os_rename(const char *from, const char *to)
 {
     /* Windows would rename a file that is open, but could then not delete it. */
-    os_error error = try_open(from, GENERIC_READ, 0);
+    os_error error;
+    unsigned waited_ms = 0;
+    do
+        error = try_open(from, GENERIC_READ, 0);
+    while (should_retry(error, &waited_ms));
     if (error)
         return error;
     wchar_t *old_name = system_path(from), *new_name = system_path(to);
-    error = old_name && new_name ? move_file(old_name, new_name) : ERROR_NOT_ENOUGH_MEMORY;
+    error = old_name && new_name ? move_file(old_name, new_name, true) : ERROR_NOT_ENOUGH_MEMORY;
     free(old_name);
     free(new_name);
     return error;
@@ -387,7 +459,7 @@ os_error os_remove(const char *path)
 static wchar_t *final_path(HANDLE handle, const char *path)
 {
     DWORD size = GetFinalPathNameByHandleW(handle, NULL, 0, 0);
-    wchar_t *name = size ? calloc(size + 1, sizeof *name) : NULL;
+    wchar_t *name = size ? array_zeroed(size + 1, sizeof *name) : NULL;
     if (name && GetFinalPathNameByHandleW(handle, name, size + 1, 0))
         return name;
     free(name);
@@ -434,7 +506,8 @@ static bool pass_entry(const WIN32_FIND_DATAW *data,
     struct os_entry entry = {
         name, data->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_FOLDER : OS_FILE,
         (data->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
-            IsReparseTagNameSurrogate(data->dwReserved0)};
+            IsReparseTagNameSurrogate(data->dwReserved0),
+        data->dwFileAttributes & FILE_ATTRIBUTE_HIDDEN};
     bool is_taken = name && found(context, &entry);
     free(name);
     return is_taken;
@@ -466,11 +539,4 @@ unsigned os_core_count(void)
     SYSTEM_INFO machine;
     GetSystemInfo(&machine);
     return machine.dwNumberOfProcessors;
-}
-
-/* Large pages need a privilege here. */
-void os_prefer_large_pages(void *memory, size_t size)
-{
-    (void)memory;
-    (void)size;
 }

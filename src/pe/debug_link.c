@@ -54,7 +54,7 @@ static bool sum_share(void *context, size_t index, m2d_report *report)
 bool debug_link_crc(const struct view *file, unsigned threads, uint32_t *crc, m2d_report *report)
 {
     size_t count = (size_t)(file->size / CRC_SHARE + 1);
-    struct summing summing = {file, calloc(count, sizeof(uLong))};
+    struct summing summing = {file, array_zeroed(count, sizeof(uLong))};
     bool succeeded = summing.shares && parallel_run(count, threads, sum_share, &summing, report);
     *crc = 0;
     for (size_t i = 0; succeeded && i < count; i++)

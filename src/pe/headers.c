@@ -74,7 +74,7 @@ bool pe_headers_grow(struct pe_headers *headers, const struct pe_image *old, siz
     headers->size =
         headers->old_size + (uint32_t)align_up(declared - headers->old_size, old->file_align);
     headers->old_bytes = view_load(&old->file, 0, headers->old_size, report);
-    headers->bytes = headers->old_bytes ? calloc(headers->size, 1) : NULL;
+    headers->bytes = headers->old_bytes ? array_zeroed(headers->size, 1) : NULL;
     if (!headers->bytes)
         return false;
     memcpy(headers->bytes, headers->old_bytes, headers->old_size);

@@ -2,7 +2,7 @@
 #ifndef PE_IMAGE_H
 #define PE_IMAGE_H
 
-#include "base/digest.h"
+#include "io/file_digest.h"
 #include "model/layout.h"
 #include "pe/format.h"
 

@@ -3,7 +3,7 @@
 #ifndef PE_UNDO_H
 #define PE_UNDO_H
 
-#include "base/staged.h"
+#include "io/staged.h"
 #include "pe/image.h"
 
 #define UNDO_SECTION ".m2dundo"

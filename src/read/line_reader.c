@@ -7,7 +7,7 @@ enum { READ_SIZE = 128 << 10, WINDOW_SIZE = MAX_ROW_SIZE + READ_SIZE, WINDOW_MAR
 void line_reader_open(struct line_reader *reader, const struct view *file, const char *encoding,
                       m2d_report *report)
 {
-    char *window = malloc((size_t)MIN(file->size, (uint64_t)WINDOW_SIZE) + WINDOW_MARGIN);
+    char *window = array_new((size_t)MIN(file->size, (uint64_t)WINDOW_SIZE) + WINDOW_MARGIN, 1);
     *reader = (struct line_reader){.file = file,
                                    .report = report,
                                    .window = window,

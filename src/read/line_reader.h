@@ -3,7 +3,7 @@
 #define READ_LINE_READER_H
 
 #include "base/simd.h"
-#include "base/view.h"
+#include "io/view.h"
 #include "read/name_decoder.h"
 #include "read/scan.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/report.h"
+#include "os/os.h"
 
 struct name_decoder {
     const char *encoding; /* NULL for UTF-8 */

@@ -3,7 +3,7 @@
 #ifndef WRITE_ELF_H
 #define WRITE_ELF_H
 
-#include "base/staged.h"
+#include "io/staged.h"
 #include "model/model.h"
 #include "pe/image.h"
 

@@ -2,6 +2,7 @@
 #ifndef WRITE_PERF_MAP_H
 #define WRITE_PERF_MAP_H
 
+#include "io/view.h"
 #include "model/model.h"
 
 void perf_map_write(const struct model *model, struct buffer *out);

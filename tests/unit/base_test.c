@@ -1,5 +1,5 @@
 #include "base/names.h"
-#include "base/view.h"
+#include "io/view.h"
 #include "random_build.h"
 #include "suites.h"
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/report.h"
+#include "os/os.h"
 #include "random_build.h"
 #include "suites.h"
 
@@ -23,14 +24,15 @@ static atomic_long calls_left = -1;
 WRAP(void *, malloc, NULL, (size_t size), (size))
 WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
 WRAP(void *, realloc, NULL, (void *old, size_t size), (old, size))
-WRAP(os_error, os_create, ENOSPC, (const char *target, const char *like, struct os_file **file),
-     (target, like, file))
+WRAP(os_error, os_create, ENOSPC,
+     (const char *target, struct os_access access, struct os_file **file), (target, access, file))
 WRAP(os_error, os_read, EIO, (struct os_file * file, uint64_t at, void *bytes, size_t size),
      (file, at, bytes, size))
 WRAP(os_error, os_write, ENOSPC,
      (struct os_file * file, uint64_t at, const void *bytes, size_t size), (file, at, bytes, size))
 WRAP(os_error, os_sync, EIO, (struct os_file * file), (file))
-WRAP(os_error, os_publish, EACCES, (struct os_file * file, const char *target), (file, target))
+WRAP(os_error, os_publish, EACCES, (struct os_file * file, const char *target, bool may_replace),
+     (file, target, may_replace))
 WRAP(os_error, os_rename, EACCES, (const char *from, const char *to), (from, to))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,bugprone-macro-parentheses) */
 

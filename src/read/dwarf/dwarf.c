@@ -235,7 +235,7 @@ static bool read_share(void *context, size_t share, m2d_report *report)
 static bool read_shares(struct shares *shares, struct model *model, m2d_report *report)
 {
     shares->count = MAX(MIN(shares->source->threads, shares->info_size / PARALLEL_SIZE), 1);
-    shares->models = calloc(shares->count, sizeof *shares->models);
+    shares->models = array_zeroed(shares->count, sizeof *shares->models);
     if (!shares->models)
         return false;
     for (size_t i = 0; i < shares->count; i++)

@@ -3,7 +3,7 @@
 #define READ_PDB_MSF_H
 
 #include "base/cursor.h"
-#include "base/digest.h"
+#include "io/file_digest.h"
 #include "formats/pdb.h"
 
 struct msf_stream {

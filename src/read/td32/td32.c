@@ -245,7 +245,7 @@ static bool read_parts(struct td32 *td32, const struct directory *directory)
 {
     for (int pass = 0; pass < 3; pass++) {
         if (pass == 2 &&
-            !(td32->type_numbers = calloc(FIRST_TYPE_INDEX + td32->type_count, sizeof(uint32_t))))
+            !(td32->type_numbers = array_zeroed(FIRST_TYPE_INDEX + td32->type_count, sizeof(uint32_t))))
             return false;
         FOR_EACH (const struct subsection, part, *directory)
             if (!read_part(td32, part, pass) || td32->has_failed)

@@ -39,7 +39,7 @@ bool dwarf_plan_types(struct dwarf *dwarf)
     if (!scopes->types.count)
         return true;
     struct numbers waiting = {0};
-    dwarf->type_offsets = calloc(scopes->types.count, sizeof *dwarf->type_offsets);
+    dwarf->type_offsets = array_zeroed(scopes->types.count, sizeof *dwarf->type_offsets);
     bool succeeded = dwarf->type_offsets && need_those_of_variables(dwarf, &waiting);
     while (succeeded && waiting.count) {
         const struct type *type = type_numbered(scopes, waiting.items[--waiting.count]);

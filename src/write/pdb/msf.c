@@ -63,7 +63,7 @@ static void put_block_list(struct msf_writer *writer, struct msf_extent extent)
 static bool write_free_page_maps(const struct msf *msf, uint64_t block_count, m2d_report *report)
 {
     size_t size = msf->block_size;
-    uint8_t *maps = malloc(MAPS_PER_INTERVAL * size);
+    uint8_t *maps = array_new(MAPS_PER_INTERVAL * size, 1);
     bool succeeded = maps;
     for (uint64_t interval = 0; succeeded && interval * size < block_count; interval++) {
         for (size_t i = 0; i < size; i++) {

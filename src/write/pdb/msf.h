@@ -5,7 +5,7 @@
 #ifndef WRITE_PDB_MSF_H
 #define WRITE_PDB_MSF_H
 
-#include "base/staged.h"
+#include "io/staged.h"
 
 struct msf_extent {
     uint64_t start, size;

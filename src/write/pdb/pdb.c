@@ -6,17 +6,17 @@ enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508, TYPES_VERSION = 2004
 
 struct pdb *pdb_new(const struct model *model, struct staged *staged, uint32_t block_size)
 {
-    struct pdb *pdb = calloc(1, sizeof *pdb);
+    struct pdb *pdb = array_zeroed(1, sizeof *pdb);
     if (!pdb)
         return NULL;
     pdb->model = model;
     pdb->unit_modules = array_new(model->units.count, sizeof *pdb->unit_modules);
     pdb->procedures = array_new(model->routines.count, sizeof *pdb->procedures);
-    pdb->name_offsets = calloc(model->files.count + 1, sizeof *pdb->name_offsets);
+    pdb->name_offsets = array_zeroed(model->files.count + 1, sizeof *pdb->name_offsets);
     if (pdb->unit_modules && pdb->procedures && pdb->name_offsets && pdb_plan_modules(pdb)) {
         size_t count = STREAM_FIRST_MODULE + pdb->modules.count + 1;
         pdb->msf = (struct msf){staged, block_size ? block_size : MSF_DEFAULT_BLOCK,
-                                calloc(count, sizeof(struct msf_extent)), count};
+                                array_zeroed(count, sizeof(struct msf_extent)), count};
     }
     if (pdb->msf.streams)
         return pdb;

@@ -3,7 +3,7 @@
 #define WRITE_PDB_PDB_H
 
 #include "base/cursor.h"
-#include "base/staged.h"
+#include "io/staged.h"
 #include "model/model.h"
 
 struct pdb;

@@ -1,10 +1,10 @@
 /* An output file that nobody sees until it is whole, and then takes its place in one step. */
-#ifndef BASE_STAGED_H
-#define BASE_STAGED_H
+#ifndef IO_STAGED_H
+#define IO_STAGED_H
 
 #include <stdatomic.h>
 
-#include "base/view.h"
+#include "io/view.h"
 
 struct staged {
     char *path;           /* as the user gave it, for messages */
@@ -12,17 +12,21 @@ struct staged {
     struct os_file *file; /* NULL in a dry run, which drops what is written */
     char *displaced;      /* the file that was at the target, until all others are published */
     atomic_uint_fast64_t size;
+    bool is_permanent; /* it replaces nothing, as in a symbol store */
     bool is_published;
 };
 
 struct staging {
-    const char *like; /* the file whose permissions a new file gets; one replaced keeps its own */
+    struct os_access access; /* an image that replaces a file takes that file's access instead */
     bool makes_folders, is_dry_run;
 };
 
 /* staged_discard must follow, whether or not this succeeds. */
 bool staged_create(struct staged *staged, const char *path, struct staging how, m2d_report *report);
 void staged_discard(struct staged *staged);
+
+/* Sends the file to another path on the same volume, whose folders are made. */
+bool staged_redirect(struct staged *staged, const char *path);
 
 /* A hint that at least this many bytes will be written. */
 void staged_reserve(struct staged *staged, uint64_t size);
@@ -46,7 +50,7 @@ struct buffer *stream_open(struct stream *stream, struct staged *staged, uint64_
                            m2d_report *report);
 
 /* Publishes the files from the last to the first: all of them or, as far as the system allows,
- * none. */
-bool staged_publish(struct staged *files, size_t count, m2d_report *report);
+ * none. After a mishap it publishes none. */
+bool staged_publish(struct staged *const *files, size_t count, m2d_report *report);
 
 #endif

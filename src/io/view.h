@@ -2,12 +2,12 @@
  * image, or the original inside a converted one, is thus read without being copied.
  *
  * Files are read, never mapped: one that shrinks gives an error and not a signal. */
-#ifndef BASE_VIEW_H
-#define BASE_VIEW_H
+#ifndef IO_VIEW_H
+#define IO_VIEW_H
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "base/report.h"
+#include "io/os_report.h"
 
 struct view_piece {
     uint64_t size;

@@ -1,11 +1,10 @@
-#include "base/staged.h"
+#include "io/staged.h"
 
 #include "base/path.h"
 
 static bool is_missing(os_error error)
 {
-    char text[OS_ERROR_TEXT_SIZE];
-    return error && os_explain(error, text) == OS_MISSING;
+    return error && fault_of(error) == OS_MISSING;
 }
 
 /* Another thread may be making the same folders, so only creating the file tells of a failure. */
@@ -61,7 +60,9 @@ bool staged_create(struct staged *staged, const char *path, struct staging how, 
         return rehearse(staged, how.makes_folders, report);
     if (how.makes_folders && !exists)
         make_folders(staged->target);
-    error = os_create(staged->target, exists ? staged->target : how.like, &staged->file);
+    if (exists && how.access.same_as)
+        how.access.same_as = staged->target;
+    error = os_create(staged->target, how.access, &staged->file);
     return !error || FAIL_OS(report, path, "create it", error);
 }
 
@@ -72,6 +73,17 @@ void staged_discard(struct staged *staged)
     free(staged->target);
     free(staged->displaced);
     *staged = (struct staged){0};
+}
+
+bool staged_redirect(struct staged *staged, const char *path)
+{
+    free(staged->path);
+    free(staged->target);
+    staged->path = string_printf("%s", path);
+    staged->target = string_printf("%s", path);
+    if (staged->target && staged->file)
+        make_folders(staged->target);
+    return staged->path && staged->target;
 }
 
 void staged_reserve(struct staged *staged, uint64_t size)
@@ -140,9 +152,9 @@ static bool publish(struct staged *staged, bool may_be_undone, m2d_report *repor
 {
     if (!staged->file)
         return true;
-    if (may_be_undone && !displace(staged, report))
+    if (may_be_undone && !staged->is_permanent && !displace(staged, report))
         return false;
-    os_error error = os_publish(staged->file, staged->target);
+    os_error error = os_publish(staged->file, staged->target, !staged->is_permanent);
     staged->is_published = !error;
     return !error || FAIL_OS(report, staged->path, "replace it", error);
 }
@@ -156,16 +168,19 @@ static void take_back(const struct staged *staged, m2d_report *report)
         os_remove(staged->target);
 }
 
-bool staged_publish(struct staged *files, size_t count, m2d_report *report)
+bool staged_publish(struct staged *const *files, size_t count, m2d_report *report)
 {
-    bool succeeded = true;
+    bool succeeded = !has_mishap();
     for (size_t i = count; succeeded && i--;)
-        succeeded = publish(&files[i], i > 0, report);
+        succeeded = publish(files[i], i > 0, report);
     for (size_t i = 0; i < count; i++) {
         if (!succeeded)
-            take_back(&files[i], report);
-        else if (files[i].displaced)
-            os_remove(files[i].displaced);
+            take_back(files[i], report);
+        else if (files[i]->displaced)
+            os_remove(files[i]->displaced);
     }
+    /* The files are in place, so nothing that went wrong in tidying up makes this a failure. */
+    if (succeeded)
+        m2d_report_free(mishaps());
     return succeeded;
 }

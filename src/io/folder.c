@@ -1,4 +1,4 @@
-#include "base/folder.h"
+#include "io/folder.h"
 
 #include "base/path.h"
 
@@ -8,10 +8,30 @@ bool is_folder(const char *path)
     return !os_stat(path, &status) && status.kind == OS_FOLDER;
 }
 
-bool is_same_file(const char *a, const char *b)
+char *path_canonical(const char *path)
 {
-    struct os_status first, second;
-    return !os_stat(a, &first) && !os_stat(b, &second) && os_same_file(&first, &second);
+    char *resolved = NULL;
+    if (!os_resolve(*path ? path : ".", &resolved))
+        return resolved;
+    struct text whole = text_of(path);
+    while (whole.size > 1 && is_path_separator(whole.at[whole.size - 1]))
+        whole.size--;
+    char *folder = string_printf("%.*s", (int)whole.size, whole.at);
+    if (!folder || !*path_name(folder))
+        return folder;
+    struct text name = text_after(whole, path_folder(folder).size);
+    folder[path_folder(folder).size] = '\0';
+    char *above = path_canonical(folder), *result = NULL;
+    if (above && text_is(name, ".."))
+        above[path_folder(above).size - (path_folder(above).size > 1)] = '\0';
+    if (above && (text_is(name, ".") || text_is(name, "..")))
+        result = string_printf("%s", above);
+    else if (above && (resolved = string_printf("%.*s", (int)name.size, name.at)))
+        result = path_join(above, resolved);
+    free(resolved);
+    free(above);
+    free(folder);
+    return result;
 }
 
 static bool add_entry(void *context, const struct os_entry *entry)
@@ -19,7 +39,8 @@ static bool add_entry(void *context, const struct os_entry *entry)
     struct folder *folder = context;
     struct text text = text_of(entry->name);
     return pool_keep(&folder->pool, &text) &&
-           ARRAY_PUSH(*folder, (struct folder_entry){text, entry->kind, entry->is_link});
+           ARRAY_PUSH(*folder, (struct folder_entry){text, entry->kind, entry->is_link,
+                                                     entry->is_hidden || *text.at == '.'});
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -31,14 +52,16 @@ static int compare_entries(const void *left, const void *right)
 
 bool folder_list(struct folder *folder, struct text prefix)
 {
-    char explanation[OS_ERROR_TEXT_SIZE];
     *folder = (struct folder){.prefix = string_printf("%.*s", (int)prefix.size, prefix.at)};
     if (!folder->prefix)
         return false;
     folder->error = os_list(prefix.size ? folder->prefix : ".", add_entry, folder);
     if (folder->count)
         qsort(folder->items, folder->count, sizeof *folder->items, compare_entries);
-    return !folder->error || os_explain(folder->error, explanation) != OS_NO_MEMORY;
+    if (!folder->error || fault_of(folder->error) == OS_MISSING ||
+        fault_of(folder->error) == OS_DENIED)
+        return true;
+    return FAIL_OS(mishaps(), folder->prefix, "list it", folder->error);
 }
 
 void folder_free(struct folder *folder)
@@ -114,6 +137,13 @@ bool folder_find(const struct folder *folder, struct text stem, const char *exte
                 rival->name.at);
 }
 
+static bool is_worth_entering(const struct folder_entry *entry)
+{
+    return entry->kind == OS_FOLDER && !entry->is_link && !entry->is_hidden &&
+           !text_equal_nocase(entry->name, text_of("__history")) &&
+           !text_equal_nocase(entry->name, text_of("__recovery"));
+}
+
 bool folder_walk(const char *root, bool (*enters)(void *context, const char *path),
                  bool (*visit)(void *context, struct folder *folder), void *context)
 {
@@ -125,11 +155,11 @@ bool folder_walk(const char *root, bool (*enters)(void *context, const char *pat
         succeeded =
             succeeded && prefix && folder_list(&folder, text_of(prefix)) && visit(context, &folder);
         for (size_t i = folder.count; succeeded && i--;) {
-            if (folder.items[i].kind != OS_FOLDER || folder.items[i].is_link)
+            if (!is_worth_entering(&folder.items[i]))
                 continue;
             char *below = folder_path(&folder, &folder.items[i]);
             succeeded = below && ARRAY_RESERVE(waiting, 1);
-            if (succeeded && enters(context, below))
+            if (succeeded && (!enters || enters(context, below)))
                 waiting.items[waiting.count++] = below;
             else
                 free(below);

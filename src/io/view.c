@@ -1,4 +1,4 @@
-#include "base/view.h"
+#include "io/view.h"
 
 static void append_piece(struct view *view, struct view_piece piece)
 {
@@ -117,10 +117,7 @@ bool view_read(const struct view *view, uint64_t offset, void *bytes, size_t siz
 
 bool view_peek(const struct view *view, uint64_t offset, void *bytes, size_t size)
 {
-    m2d_report ignored = {0};
-    bool is_read = fits(offset, size, view->size) && view_read(view, offset, bytes, size, &ignored);
-    m2d_report_free(&ignored);
-    return is_read;
+    return view_read(view, offset, bytes, size, NULL);
 }
 
 bool view_starts(const struct view *view, const char *signature)

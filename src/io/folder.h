@@ -1,15 +1,15 @@
 /* A folder's listing, in which names are found in any letter case. */
-#ifndef BASE_FOLDER_H
-#define BASE_FOLDER_H
+#ifndef IO_FOLDER_H
+#define IO_FOLDER_H
 
 #include "base/array.h"
 #include "base/pool.h"
-#include "base/report.h"
+#include "io/os_report.h"
 
 struct folder_entry {
     struct text name;
     enum os_kind kind;
-    bool is_link;
+    bool is_link, is_hidden;
 };
 
 struct folder {
@@ -21,9 +21,13 @@ struct folder {
 };
 
 bool is_folder(const char *path);
-bool is_same_file(const char *a, const char *b);
 
-/* False only when memory runs out. folder_free must follow. */
+/* One spelling of a path, for comparing: absolute, with the links of the part that exists resolved,
+ * and no . or .. in the rest. From malloc, or NULL. */
+char *path_canonical(const char *path);
+
+/* A folder that is missing or may not be listed is empty, and has its `error` set. Any other
+ * failure is a mishap. folder_free must follow. */
 bool folder_list(struct folder *folder, struct text prefix);
 void folder_free(struct folder *folder);
 
@@ -42,8 +46,8 @@ bool folder_find(const struct folder *folder, struct text stem, const char *exte
 char *folder_path(const struct folder *folder, const struct folder_entry *entry);
 
 /* Visits a folder, and then in order those below it that `enters` approves. Links to folders are
- * not followed, so no walk leaves its tree or goes in circles. False if memory or a visit failed.
- */
+ * not followed, so no walk leaves its tree or goes in circles. Hidden folders, and those in which
+ * IDEs keep old copies, are left out. */
 bool folder_walk(const char *root, bool (*enters)(void *context, const char *path),
                  bool (*visit)(void *context, struct folder *folder), void *context);
 
