@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define M2D_VERSION "1.0.0"
+#define M2D_VERSION "1.1.0"
 
 /* Messages */
 
@@ -68,12 +68,20 @@ typedef struct {
     const char *path;
 } m2d_side_file;
 
+/* Remembers the folders that calls have listed, so that asking about each file of a large folder
+ * lists it once. Files that appear later are not seen. Calls on any thread may share one. */
+typedef struct m2d_listings m2d_listings;
+
+/* NULL when memory runs out. */
+m2d_listings *m2d_listings_new(void);
+void m2d_listings_free(m2d_listings *listings);
+
 typedef struct {
     const char *source;   /* the debug source; by default it is found beside the image */
     const char *output;   /* a file, or a folder for several images; by default in place */
     const char *encoding; /* of the names in the source; UTF-8 by default */
     bool keep_overlay, drop_signature;
-    bool force;                /* overwrite side files that map2dwarf did not write */
+    bool force;                /* overwrite outputs and side files that belong to something else */
     m2d_list include, exclude; /* each item: unit wildcards and segment numbers, parted by ; or , */
     m2d_list source_dirs;      /* source files found below these get their full paths */
     bool short_names;
@@ -95,6 +103,9 @@ typedef struct {
     /* Asked before each image. After true, images that were begun are finished and no other is. */
     bool (*should_stop)(void *context);
     void *context;
+
+    m2d_list more_sources;  /* read along with `source` */
+    m2d_listings *listings; /* optional */
 } m2d_options;
 
 /* Whether the options make sense together. m2d_convert checks this too. */
@@ -104,11 +115,17 @@ bool m2d_check_options(const m2d_options *options, m2d_report *report);
  * Returns true if no image failed. An image that fails is left exactly as it was. */
 bool m2d_convert(m2d_list paths, const m2d_options *options);
 
-/* Gives converted images their original bytes back. Uses output, dry_run, jobs and the callbacks.
+/* Gives converted images their original bytes back. Uses output, force, drop_signature, dry_run,
+ * jobs and the callbacks.
  */
 bool m2d_strip(m2d_list paths, const m2d_options *options);
 
-/* Asking about a file. Of the options, which may be NULL, these use encoding and jobs. */
+/* Calls back for each image below a folder that a conversion would look at, in the same order.
+ * False if some folder could not be listed. */
+bool m2d_list_images(const char *folder, void (*on_image)(const char *path, void *context),
+                     void *context, m2d_report *report);
+
+/* Asking about a file. Of the options, which may be NULL, these use encoding, jobs and listings. */
 
 typedef struct m2d_program m2d_program;
 
@@ -131,6 +148,9 @@ bool m2d_has_routines(const m2d_program *program);
 uint64_t m2d_base(const m2d_program *program);
 /* Where a map's segment starts. Its number is its four digits read as hexadecimal. */
 bool m2d_segment_rva(const m2d_program *program, uint32_t segment, uint64_t *rva);
+
+/* Whether an offset from that start still lies in the segment. */
+bool m2d_segment_holds(const m2d_program *program, uint32_t segment, uint64_t offset);
 
 typedef struct {
     const char *name;
@@ -167,11 +187,19 @@ m2d_description m2d_describe(m2d_program *program);
 
 typedef enum { M2D_GOOD, M2D_LACKING, M2D_WRONG } m2d_state;
 
+/* What a finding rests on. */
+typedef enum {
+    M2D_CHECKED,  /* map2dwarf has examined the files */
+    M2D_TESTED,   /* that profiler has been run on such files */
+    M2D_EXPECTED, /* it has not: this follows from what it is known to read */
+} m2d_basis;
+
 typedef struct {
     const char *subject; /* what was checked, or a kind of profiler */
     m2d_state state;
     const char *text;
     const char *remedy; /* may be NULL */
+    m2d_basis basis;
 } m2d_finding;
 
 /* True if the image has debug information and none of it is wrong. The options' source is the map

@@ -1,5 +1,23 @@
 #include "base/path.h"
 
+#include "base/array.h"
+
+bool paths_add(struct paths *paths, char *path)
+{
+    if (path && ARRAY_PUSH(*paths, path))
+        return true;
+    free(path);
+    return false;
+}
+
+void paths_free(struct paths *paths)
+{
+    FOR_EACH (owned_path, path, *paths)
+        free(*path);
+    free(paths->items);
+    *paths = (struct paths){0};
+}
+
 bool is_path_separator(char c)
 {
     return c == '/' || c == OS_SEPARATOR;
@@ -38,16 +56,64 @@ struct text name_stem(struct text name)
     return dot && dot != name.at ? text_between(name.at, dot) : name;
 }
 
+static bool is_one_of(struct text name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal_nocase(name, text_of(names[i])))
+            return true;
+    return false;
+}
+
+bool has_extension(struct text name, const char *const *extensions, size_t count)
+{
+    return is_one_of(text_after(name, name_stem(name).size), extensions, count);
+}
+
 struct text unit_name_of_file(struct text path)
 {
     static const char *const extensions[] = {".pas", ".pp", ".p",   ".dpr", ".dpk", ".lpr",
                                              ".inc", ".c",  ".cc",  ".cpp", ".cxx", ".asm",
                                              ".s",   ".o",  ".obj", ".dcu"};
-    struct text name = source_path_name(path), stem = name_stem(name);
-    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
-        if (text_equal_nocase(text_after(name, stem.size), text_of(extensions[i])))
-            return stem;
-    return name;
+    struct text name = source_path_name(path);
+    return has_extension(name, extensions, COUNT_OF(extensions)) ? name_stem(name) : name;
+}
+
+/* Removes and returns the next folder of a path of any system: empty if only a name is left. */
+static struct text take_folder(struct text *path)
+{
+    while (text_take(path, "/") || text_take(path, "\\"))
+        continue;
+    size_t size = 0;
+    while (size < path->size && path->at[size] != '/' && path->at[size] != '\\')
+        size++;
+    struct text folder = {path->at, size < path->size ? size : 0};
+    *path = text_after(*path, folder.size + (folder.size != 0));
+    return folder;
+}
+
+/* A project may have a folder called Users too. So only one that lies at a root counts: a drive, a
+ * share, one of the places where other systems mount those, or the end of a run of "..". */
+struct text without_profile_folder(struct text path)
+{
+    static const char *const profiles[] = {"Users",    "home",     "Documents and Settings",
+                                           "DOCUME~1", "Profiles", "Dokumente und Einstellungen"};
+    static const char *const roots[] = {"..",  ".",   "?",      "UNC",   "mnt",    "cygdrive",
+                                        "var", "usr", "export", "WINNT", "Windows"};
+    struct text rest = path;
+    bool is_on_server = text_starts(path, "\\\\") || text_starts(path, "//");
+    if (!is_on_server && !text_starts(path, "/") && !text_starts(path, "\\") &&
+        !text_starts(path, "..") && !(path.size > 1 && path.at[1] == ':'))
+        return path;
+    for (size_t any_name = is_on_server ? 2 : 0;;) {
+        struct text folder = take_folder(&rest);
+        bool is_drive = folder.size == 1 || (folder.size == 2 && strchr(":$", folder.at[1]));
+        if (is_one_of(folder, profiles, COUNT_OF(profiles)))
+            return take_folder(&rest).size && rest.size ? rest : path;
+        if (folder.size && (is_drive || is_one_of(folder, roots, COUNT_OF(roots))))
+            continue;
+        if (!folder.size || !any_name--)
+            return path;
+    }
 }
 
 char *path_join(const char *folder, const char *name)

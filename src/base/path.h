@@ -12,6 +12,17 @@
 #define OS_SEPARATOR '/'
 #endif
 
+typedef char *owned_path; /* from malloc */
+
+struct paths {
+    owned_path *items;
+    size_t count, capacity;
+};
+
+/* Takes the path, which may be NULL after a failure, also when it fails. */
+bool paths_add(struct paths *paths, char *path);
+void paths_free(struct paths *paths);
+
 bool is_path_separator(char c);
 
 /* The last part of a path of this system. */
@@ -28,6 +39,13 @@ struct text name_stem(struct text name);
 /* The name of a source or object file without its extension. Other dots are part of a unit's name.
  */
 struct text unit_name_of_file(struct text path);
+
+/* What follows a user's profile folder, such as C:\Users\NAME\ or /home/NAME/, in a path of any
+ * system. Any other path is returned whole. */
+struct text without_profile_folder(struct text path);
+
+/* Whether the name ends in one of the extensions, in any letter case. */
+bool has_extension(struct text name, const char *const *extensions, size_t count);
 
 char *path_join(const char *folder, const char *name);
 char *path_with_extension(const char *path, const char *extension);

@@ -64,16 +64,36 @@ static size_t character_size(struct text text, size_t at)
     return size ? size : 1;
 }
 
+/* `set` is what stands between the brackets. */
+static bool is_in_set(char character, struct text set)
+{
+    bool is_negated = text_take(&set, "!"), is_listed = false;
+    for (size_t i = 0; i < set.size; i++) {
+        char low = lower_case(set.at[i]), high = low;
+        if (i + 2 < set.size && set.at[i + 1] == '-')
+            high = lower_case(set.at[i += 2]);
+        is_listed |= low <= lower_case(character) && lower_case(character) <= high;
+    }
+    return is_listed != is_negated;
+}
+
 /* Only the last star ever needs to take more, so there is no backtracking to blow up. */
-bool text_matches(struct text text, struct text pattern)
+bool text_matches(struct text text, struct text pattern, bool has_sets)
 {
     size_t at = 0, next = 0, after_star = 0, star_end = 0;
     while (at < text.size) {
         char wanted = (char)(next < pattern.size ? pattern.at[next] : '\0');
+        const char *set_end =
+            has_sets && wanted == '[' ? text_find(text_after(pattern, next), "]") : NULL;
         if (wanted == '*') {
             after_star = ++next;
             star_end = at;
-        } else if (wanted == '?' || (wanted && lower_case(wanted) == lower_case(text.at[at]))) {
+        } else if (set_end &&
+                   is_in_set(text.at[at], text_between(pattern.at + next + 1, set_end))) {
+            at += character_size(text, at);
+            next = (size_t)(set_end + 1 - pattern.at);
+        } else if (!set_end &&
+                   (wanted == '?' || (wanted && lower_case(wanted) == lower_case(text.at[at])))) {
             at += wanted == '?' ? character_size(text, at) : 1;
             next++;
         } else if (after_star) {

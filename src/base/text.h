@@ -131,8 +131,9 @@ static inline const char *text_find_last(struct text text, const char *needle)
 
 int text_compare_nocase(struct text a, struct text b);
 bool text_equal_nocase(struct text a, struct text b);
-/* Whether the whole text matches a pattern with * and ?, in any letter case. */
-bool text_matches(struct text text, struct text pattern);
+/* Whether the whole text matches a pattern with * and ?, in any letter case. With `has_sets`,
+ * [a-cx] also stands for one of those ASCII characters, and [!a-cx] for any other character. */
+bool text_matches(struct text text, struct text pattern, bool has_sets);
 
 /* The size of the UTF-8 character that starts the text, or 0 if none does. */
 size_t utf8_size(struct text text);

@@ -5,19 +5,13 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/path.h"
 #include "map2dwarf.h"
 #include "os/os.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 enum command { COMMAND_CONVERT, COMMAND_STRIP, COMMAND_INFO, COMMAND_LOOKUP, COMMAND_VERIFY };
-
-typedef char *owned_path; /* from malloc */
-
-struct paths {
-    owned_path *items;
-    size_t count, capacity;
-};
 
 struct words {
     const char **items;
@@ -30,7 +24,7 @@ struct arguments {
     m2d_list operands;
     m2d_level shown; /* the least level of message to print */
     bool takes_rvas, wants_variables, wants_json, wants_help, wants_version;
-    struct words include, exclude, source_dirs;
+    struct words sources, include, exclude, source_dirs;
     struct paths expanded;
 };
 
@@ -55,7 +49,6 @@ int run_map2pdb(int count, char **words);
 
 /* wildcards.c */
 bool expand_wildcards(const char *operand, struct paths *all);
-void paths_free(struct paths *paths);
 
 /* help.c */
 void print_help(void);
@@ -73,10 +66,15 @@ bool show_verdict(const struct arguments *arguments, const char *path, struct bu
                   m2d_report *report);
 
 /* output.c */
+
+enum audience {
+    FOR_PROGRAMS, /* always UTF-8 in a file or pipe */
+    FOR_PEOPLE,   /* on Windows in the console's code page, in which build tools read it */
+};
 /* Text from the input, with everything that could steer a terminal written as \xNN. */
 void put_escaped(struct buffer *out, struct text text);
 /* Writes the buffer out in one piece, and empties it. */
-void emit(struct buffer *out, FILE *stream);
+void emit(struct buffer *out, FILE *stream, enum audience audience);
 void print_report(const m2d_report *report, m2d_level shown);
 bool is_control(struct text character);
 const char *level_name(m2d_level level);
@@ -101,6 +99,7 @@ bool was_interrupted(void);
 bool is_terminal(FILE *stream);
 /* Whatever standard input has at hand, waiting only if that is nothing. 0 at its end. */
 size_t read_input(char *bytes, size_t size);
-void write_text(FILE *stream, const char *text, size_t size);
+
+void write_text(FILE *stream, const char *text, size_t size, enum audience audience);
 
 #endif

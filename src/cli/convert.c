@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/cli.h"
+#include "write/outputs.h"
 
 enum { BAR_WIDTH = 30 };
 
@@ -38,11 +39,11 @@ static void put_line(struct buffer *out, const struct arguments *arguments,
         put_count(out, outcome->routines, "routine");
         put_count(out, outcome->lines, "line");
         put_printf(out, "%" PRId64 " bytes added", outcome->bytes_added);
-        const char *sides[] = {outcome->pdb, outcome->split, outcome->elf, outcome->perf_map};
-        for (size_t i = 0, shown = 0; i < COUNT_OF(sides); i++) {
-            if (sides[i]) {
+        for (size_t i = 0, shown = 0; i < OUTPUT_KIND_COUNT; i++) {
+            const char *path = output_path(OUTPUT_KINDS[i], outcome);
+            if (path) {
                 put_printf(out, shown++ ? ", " : "; wrote ");
-                put_escaped(out, text_of(sides[i]));
+                put_escaped(out, text_of(path));
             }
         }
     }
@@ -57,10 +58,8 @@ static void put_object(struct buffer *out, const struct arguments *arguments,
     json_string(out, "status", status_name(arguments, outcome->status));
     json_string(out, "source", outcome->source);
     json_string(out, "output", outcome->output);
-    json_string(out, "pdb", outcome->pdb);
-    json_string(out, "split", outcome->split);
-    json_string(out, "elf", outcome->elf);
-    json_string(out, "perf_map", outcome->perf_map);
+    for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
+        json_string(out, OUTPUT_KINDS[i]->key, output_path(OUTPUT_KINDS[i], outcome));
     json_counts(out, outcome->units, outcome->routines, outcome->variables, outcome->lines);
     json_number(out, "bytes_added", outcome->bytes_added);
     json_report(out, &outcome->report, MIN(arguments->shown, M2D_HINT));
@@ -73,7 +72,7 @@ static void erase_bar(struct display *display)
     if (display->bar_size)
         put_printf(&display->out, "\r%*s\r", (int)display->bar_size, "");
     display->bar_size = 0;
-    emit(&display->out, stderr);
+    emit(&display->out, stderr, FOR_PEOPLE);
 }
 
 static void draw_bar(struct display *display, size_t done, size_t total)
@@ -84,7 +83,7 @@ static void draw_bar(struct display *display, size_t done, size_t total)
     put_printf(&display->out, "] %zu/%zu", done, total);
     display->bar_size = display->out.count;
     fflush(stdout);
-    emit(&display->out, stderr);
+    emit(&display->out, stderr, FOR_PEOPLE);
 }
 
 static void show_outcome(const m2d_outcome *outcome, void *context)
@@ -98,7 +97,7 @@ static void show_outcome(const m2d_outcome *outcome, void *context)
         put_object(&display->out, arguments, outcome);
     else if (outcome->status == M2D_DONE && arguments->shown <= M2D_HINT)
         put_line(&display->out, arguments, outcome);
-    emit(&display->out, stdout);
+    emit(&display->out, stdout, arguments->wants_json ? FOR_PROGRAMS : FOR_PEOPLE);
     if (display->shows_progress)
         draw_bar(display, outcome->index + 1, outcome->total);
 }
@@ -116,7 +115,7 @@ static void show_summary(struct display *display)
     put_printf(&display->out, "%s%s\n",
                was_interrupted() ? "; interrupted, and the rest are untouched" : "",
                arguments->options.dry_run ? " (dry run)" : "");
-    emit(&display->out, arguments->wants_json ? stderr : stdout);
+    emit(&display->out, arguments->wants_json ? stderr : stdout, FOR_PEOPLE);
 }
 
 static bool should_stop(void *context)

@@ -57,7 +57,10 @@ static void put_fields(struct buffer *out, const m2d_description *file)
 {
     json_string(out, "format", file->format);
     json_string(out, "architecture", file->architecture);
-    json_address(out, "base", file->base);
+    if (file->base)
+        json_address(out, "base", file->base);
+    else
+        json_string(out, "base", NULL);
     json_number(out, "timestamp", file->timestamp);
     json_string(out, "build_id", file->build_id);
     json_string(out, "pdb", file->pdb);

@@ -19,7 +19,7 @@ static bool complain(struct lookup *lookup, struct text word, const char *fault,
     char *cause = string_printf("\"%.*s\" %s", TEXT_ARGS(word), fault);
     m2d_message message = {M2D_ERROR, lookup->line ? "standard input" : lookup->path, lookup->line,
                            cause ? cause : fault, remedy};
-    emit(&lookup->out, stdout);
+    emit(&lookup->out, stdout, FOR_PROGRAMS);
     print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);
     free(cause);
     lookup->has_failed = true;
@@ -40,6 +40,10 @@ static bool parse_rva(struct lookup *lookup, struct text word, uint64_t *rva)
         (segment > UINT16_MAX || !m2d_segment_rva(lookup->program, (uint32_t)segment, &start)))
         return complain(lookup, word, "names a segment that the file does not have",
                         "Look it up in the map itself.");
+    if (colon && !m2d_segment_holds(lookup->program, (uint32_t)segment, *rva))
+        return complain(
+            lookup, word, "lies past the end of its segment",
+            "Check that the address is from this build, and look it up in the map itself.");
     if (!colon && !arguments->takes_rvas && !start)
         return complain(lookup, word, "cannot be placed: the file does not record the image's base",
                         "Pass --rva or --load-address, or put the image beside the file.");
@@ -157,7 +161,7 @@ static void answer_input(struct lookup *lookup)
             answer_line(lookup, text_between(rest.at, end));
         kept = MIN(rest.size, sizeof input / 2);
         memmove(input, rest.at, kept);
-        emit(&lookup->out, stdout);
+        emit(&lookup->out, stdout, FOR_PROGRAMS);
         fflush(stdout);
     }
     answer_line(lookup, (struct text){input, kept});
@@ -183,7 +187,7 @@ int run_lookup(const struct arguments *arguments)
         if (words.count == 1)
             answer_input(&lookup);
     }
-    emit(&lookup.out, stdout);
+    emit(&lookup.out, stdout, FOR_PROGRAMS);
     lookup.has_failed |= !buffer_close(&lookup.out) || !lookup.program;
     m2d_close(lookup.program);
     return lookup.has_failed ? EXIT_FAILED : EXIT_DONE;

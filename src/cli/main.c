@@ -1,28 +1,53 @@
 #include "cli/cli.h"
+#include "io/folder.h"
 
-/* One file that fails stops no other. */
-static int show_each(const struct arguments *arguments,
-                     bool (*show)(const struct arguments *, const char *, struct buffer *,
-                                  m2d_report *))
+typedef bool show_file(const struct arguments *arguments, const char *path, struct buffer *out,
+                       m2d_report *report);
+
+struct showing {
+    const struct arguments *arguments;
+    show_file *show;
+    struct buffer out;
+    bool has_failed;
+};
+
+static void show_one(const char *path, void *context)
 {
-    struct buffer out = {0};
-    bool succeeded = true;
+    struct showing *showing = context;
+    const struct arguments *arguments = showing->arguments;
+    struct buffer *out = &showing->out;
+    m2d_report report = {0};
+    if (arguments->wants_json) {
+        json_open(out, NULL, '{');
+        json_string(out, "file", path);
+    }
+    showing->has_failed |= !showing->show(arguments, path, out, &report);
+    if (arguments->wants_json) {
+        json_report(out, &report, arguments->shown);
+        put_printf(out, "}\n");
+    }
+    emit(out, stdout, FOR_PROGRAMS);
+    print_report(&report, arguments->shown);
+    m2d_report_free(&report);
+}
+
+/* One file that fails stops no other. A folder stands for the images below it. */
+static int show_each(struct arguments *arguments, show_file *show)
+{
+    struct showing showing = {.arguments = arguments, .show = show};
+    arguments->options.listings = m2d_listings_new();
     for (size_t i = 0; i < arguments->operands.count; i++) {
+        const char *path = arguments->operands.items[i];
         m2d_report report = {0};
-        if (arguments->wants_json) {
-            json_open(&out, NULL, '{');
-            json_string(&out, "file", arguments->operands.items[i]);
-        }
-        succeeded &= show(arguments, arguments->operands.items[i], &out, &report);
-        if (arguments->wants_json) {
-            json_report(&out, &report, arguments->shown);
-            put_printf(&out, "}\n");
-        }
-        emit(&out, stdout);
+        if (!is_folder(path))
+            show_one(path, &showing);
+        else if (!m2d_list_images(path, show_one, &showing, &report))
+            showing.has_failed = true;
         print_report(&report, arguments->shown);
         m2d_report_free(&report);
     }
-    return buffer_close(&out) && succeeded ? EXIT_DONE : EXIT_FAILED;
+    m2d_listings_free(arguments->options.listings);
+    return buffer_close(&showing.out) && !showing.has_failed ? EXIT_DONE : EXIT_FAILED;
 }
 
 static int run_command(struct arguments *arguments)

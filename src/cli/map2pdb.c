@@ -1,5 +1,6 @@
 /* map2pdb's command line, translated into options of the same library. */
 #include "base/path.h"
+#include "base/report.h"
 #include "cli/cli.h"
 
 struct switches {
@@ -61,7 +62,12 @@ static bool apply_valued(struct arguments *arguments, struct switches *switches,
         return usage_error(
             "there is no -yaml: write the PDB, and run `llvm-pdbutil pdb2yaml --all` on it");
     } else {
-        return usage_error("unknown option -%s", word);
+        /* map2pdb ignores them, and build scripts may rely on that. */
+        m2d_report report = {0};
+        NOTE(&report, M2D_WARNING, NULL,
+             "the unknown option -%s is ignored\nRun map2pdb -h for the options.", word);
+        print_report(&report, M2D_WARNING);
+        m2d_report_free(&report);
     }
     return true;
 }
@@ -117,6 +123,11 @@ static int translate(struct arguments *arguments, const struct switches *switche
     m2d_options *options = &arguments->options;
     char *beside_map = path_with_extension(switches->source, ".pdb");
     options->pdb = (m2d_side_file){true, options->pdb.path ? options->pdb.path : beside_map};
+    /* map2pdb stores the path as it was given. One that we derived must not name the user. */
+    const char *path = options->pdb.path;
+    bool names_user =
+        path == beside_map && path && without_profile_folder(text_of(path)).at != path;
+    options->pdb_path = switches->binds && !names_user ? path : NULL;
     options->no_dwarf = true;
     options->read_only = !switches->binds;
     options->source = switches->image ? switches->source : NULL;

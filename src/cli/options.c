@@ -1,8 +1,9 @@
 /* Reads the command line. */
 #include <getopt.h>
 
-#include "io/folder.h"
 #include "cli/cli.h"
+#include "io/folder.h"
+#include "write/outputs.h"
 
 static const char *const COMMANDS[] = {[COMMAND_CONVERT] = "a conversion",
                                        [COMMAND_STRIP] = "strip",
@@ -27,44 +28,39 @@ enum {
     EXCLUDE,
     SOURCE_DIR,
     SHORT_NAMES,
-    PDB,
     PDB_PATH,
     NO_DWARF,
     SYMBOL_STORE,
     FORCE,
-    SPLIT,
-    ELF,
-    PERF_MAP,
     LOAD_ADDRESS,
     READ_ONLY,
     RVA,
     VARIABLES,
     JSON,
-    VERSION
+    VERSION,
+    FIRST_OUTPUT /* one follows for each of OUTPUT_KINDS */
 };
 
-static const struct {
+struct known_option {
     const char *name;
     int has_value, key;
     unsigned commands;
-} OPTIONS[] = {
+};
+
+static const struct known_option FIXED_OPTIONS[] = {
     {"from", required_argument, 'f', CONVERT | VERIFY},
     {"output", required_argument, 'o', CONVERT | STRIP},
     {"encoding", required_argument, ENCODING, ANY & ~STRIP},
     {"keep-overlay", no_argument, KEEP_OVERLAY, CONVERT},
-    {"drop-signature", no_argument, DROP_SIGNATURE, CONVERT},
+    {"drop-signature", no_argument, DROP_SIGNATURE, CONVERT | STRIP},
     {"include", required_argument, INCLUDE, CONVERT},
     {"exclude", required_argument, EXCLUDE, CONVERT},
     {"source-dir", required_argument, SOURCE_DIR, CONVERT},
     {"short-names", no_argument, SHORT_NAMES, CONVERT},
-    {"pdb", optional_argument, PDB, CONVERT},
     {"pdb-path", required_argument, PDB_PATH, CONVERT},
     {"no-dwarf", no_argument, NO_DWARF, CONVERT},
     {"symbol-store", required_argument, SYMBOL_STORE, CONVERT},
-    {"force", no_argument, FORCE, CONVERT},
-    {"split", optional_argument, SPLIT, CONVERT},
-    {"elf", optional_argument, ELF, CONVERT},
-    {"perf-map", optional_argument, PERF_MAP, CONVERT},
+    {"force", no_argument, FORCE, CONVERT | STRIP},
     {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP},
     {"read-only", no_argument, READ_ONLY, CONVERT},
     {"rva", no_argument, RVA, LOOKUP},
@@ -78,6 +74,19 @@ static const struct {
     {"version", no_argument, VERSION, ANY},
 };
 static const char SHORT_OPTIONS[] = ":f:o:j:nqvh";
+
+enum { OPTION_COUNT = COUNT_OF(FIXED_OPTIONS) + OUTPUT_KIND_COUNT };
+
+_Static_assert(OPTION_COUNT <= 64, "the options that were given are the bits of one number");
+
+static struct known_option option_at(size_t index)
+{
+    if (index < COUNT_OF(FIXED_OPTIONS))
+        return FIXED_OPTIONS[index];
+    size_t output = index - COUNT_OF(FIXED_OPTIONS);
+    return (struct known_option){OUTPUT_KINDS[output]->option, optional_argument,
+                                 FIRST_OUTPUT + (int)output, CONVERT};
+}
 
 bool usage_error(const char *pattern, ...)
 {
@@ -164,24 +173,19 @@ static bool *flag_of(struct arguments *arguments, int key)
 static bool apply(struct arguments *arguments, int key, const char *value)
 {
     m2d_options *options = &arguments->options;
+    if (key >= FIRST_OUTPUT) {
+        m2d_side_file wish = {true, value};
+        memcpy((char *)options + OUTPUT_KINDS[key - FIRST_OUTPUT]->option_at, &wish, sizeof wish);
+        return true;
+    }
     switch (key) {
     case 'f':
-        options->source = value;
-        return true;
+        return append_word(&arguments->sources, &options->more_sources, value);
     case 'o':
         options->output = value;
         return true;
     case ENCODING:
         options->encoding = value;
-        return true;
-    case PDB:
-    case SPLIT:
-    case ELF:
-    case PERF_MAP:
-        *(key == PDB     ? &options->pdb
-          : key == SPLIT ? &options->split
-          : key == ELF   ? &options->elf
-                         : &options->perf_map) = (m2d_side_file){true, value};
         return true;
     case LOAD_ADDRESS:
         return (parse_address(text_of(value), &options->load_address) && options->load_address) ||
@@ -213,9 +217,10 @@ static bool apply(struct arguments *arguments, int key, const char *value)
 /* Sets the bit of each option that was given in `given`. */
 static bool parse_options(struct arguments *arguments, int count, char **words, uint64_t *given)
 {
-    struct option table[COUNT_OF(OPTIONS) + 1] = {{0}};
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-        table[i] = (struct option){OPTIONS[i].name, OPTIONS[i].has_value, NULL, OPTIONS[i].key};
+    struct option table[OPTION_COUNT + 1] = {{0}};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        table[i] =
+            (struct option){option_at(i).name, option_at(i).has_value, NULL, option_at(i).key};
     opterr = 0;
     for (int key; (key = getopt_long(count, words, SHORT_OPTIONS, table, NULL)) != -1;) {
         if (key == ':')
@@ -224,8 +229,8 @@ static bool parse_options(struct arguments *arguments, int count, char **words, 
             return usage_error("unknown option -%c", optopt);
         if (key == '?')
             return usage_error("unknown option %s", words[optind - 1]);
-        for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-            *given |= (uint64_t)(OPTIONS[i].key == key) << i;
+        for (size_t i = 0; i < OPTION_COUNT; i++)
+            *given |= (uint64_t)(option_at(i).key == key) << i;
         if (!apply(arguments, key, optarg))
             return false;
     }
@@ -271,15 +276,17 @@ bool check_options(const m2d_options *options)
 
 static bool check_arguments(const struct arguments *arguments, uint64_t given)
 {
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-        if ((given >> i & 1) && !(OPTIONS[i].commands >> arguments->command & 1))
-            return usage_error("--%s does not apply to %s", OPTIONS[i].name,
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if ((given >> i & 1) && !(option_at(i).commands >> arguments->command & 1))
+            return usage_error("--%s does not apply to %s", option_at(i).name,
                                COMMANDS[arguments->command]);
     if (!arguments->operands.count)
         return usage_error("no file was named");
     const m2d_options *options = &arguments->options;
-    if (is_batch(arguments) && (options->source || options->pdb.path || options->split.path ||
-                                options->elf.path || options->perf_map.path || options->pdb_path))
+    bool names_one_file = options->more_sources.count || options->pdb_path;
+    for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
+        names_one_file |= output_wish(OUTPUT_KINDS[i], options).path != NULL;
+    if (names_one_file && is_batch(arguments))
         return usage_error(
             "an option names the file of one image, and several images or a folder were given");
     if (arguments->takes_rvas && options->load_address)
@@ -301,6 +308,7 @@ bool parse_arguments(struct arguments *arguments, int count, char **words)
 
 void arguments_free(struct arguments *arguments)
 {
+    free(arguments->sources.items);
     free(arguments->include.items);
     free(arguments->exclude.items);
     free(arguments->source_dirs.items);

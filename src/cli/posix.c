@@ -43,8 +43,9 @@ size_t read_input(char *bytes, size_t size)
     return count > 0 ? (size_t)count : 0;
 }
 
-void write_text(FILE *stream, const char *text, size_t size)
+void write_text(FILE *stream, const char *text, size_t size, enum audience audience)
 {
+    (void)audience;
     fwrite(text, 1, size, stream);
 }
 

@@ -4,10 +4,15 @@
 static const char *const STATES[] = {
     [M2D_GOOD] = "ok", [M2D_LACKING] = "note", [M2D_WRONG] = "wrong"};
 
+static const char *const BASES[] = {
+    [M2D_CHECKED] = "checked", [M2D_TESTED] = "tested", [M2D_EXPECTED] = "expected"};
+
 static void put_for_people(const m2d_finding *finding, void *out)
 {
     put_printf(out, "  %-6s %s: ", STATES[finding->state], finding->subject);
     put_escaped(out, text_of(finding->text));
+    if (finding->basis != M2D_CHECKED)
+        put_printf(out, " (%s)", BASES[finding->basis]);
     put_printf(out, finding->remedy ? "\n         %s\n" : "\n", finding->remedy);
 }
 
@@ -16,6 +21,7 @@ static void put_object(const m2d_finding *finding, void *out)
     json_open(out, NULL, '{');
     json_string(out, "subject", finding->subject);
     json_string(out, "state", STATES[finding->state]);
+    json_string(out, "basis", BASES[finding->basis]);
     json_string(out, "text", finding->text);
     json_string(out, "remedy", finding->remedy);
     put(out, '}', 1);

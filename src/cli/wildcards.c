@@ -1,16 +1,13 @@
 /* Expands * and ? in operands, which Windows' shells leave to the program. The C runtime's own
  * expansion would also take the patterns of --include, and knows no long paths. */
-#include "io/folder.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "io/folder.h"
 
 static bool add_path(struct paths *paths, struct text start, struct text rest)
 {
-    char *path = string_printf("%.*s%.*s", (int)start.size, start.at, (int)rest.size, rest.at);
-    if (path && ARRAY_PUSH(*paths, path))
-        return true;
-    free(path);
-    return false;
+    return paths_add(paths,
+                     string_printf("%.*s%.*s", (int)start.size, start.at, (int)rest.size, rest.at));
 }
 
 /* Replaces each path by those of its entries that match the next part, with its separator. */
@@ -26,7 +23,7 @@ static bool descend(struct paths *paths, struct text part, struct text separator
         else
             succeeded = succeeded && folder_list(&folder, text_of(*path));
         FOR_EACH (const struct folder_entry, entry, folder) {
-            if (!succeeded || !text_matches(entry->name, part) ||
+            if (!succeeded || !text_matches(entry->name, part, false) ||
                 (separator.size && entry->kind != OS_FOLDER))
                 continue;
             char *found = folder_path(&folder, entry);
@@ -62,11 +59,4 @@ bool expand_wildcards(const char *operand, struct paths *all)
     paths_free(&found);
     /* A pattern that matches nothing stays, and is reported as a missing file. */
     return succeeded && (all->count > before || add_path(all, text_of(operand), text_of("")));
-}
-
-void paths_free(struct paths *paths)
-{
-    FOR_EACH (owned_path, path, *paths)
-        free(*path);
-    free(paths->items);
 }

@@ -43,17 +43,33 @@ size_t read_input(char *bytes, size_t size)
     return count > 0 ? (size_t)count : 0;
 }
 
-/* A console takes UTF-16, whatever its code page. Files and pipes get UTF-8. */
-void write_text(FILE *stream, const char *text, size_t size)
+static bool write_in_code_page(FILE *stream, const wchar_t *wide, int count, UINT code_page)
+{
+    /* Without the flag, a character that the code page lacks could turn into a quote or a slash. */
+    int size =
+        WideCharToMultiByte(code_page, WC_NO_BEST_FIT_CHARS, wide, count, NULL, 0, NULL, NULL);
+    char *bytes = size ? array_new((size_t)size, 1) : NULL;
+    bool is_converted = bytes && WideCharToMultiByte(code_page, WC_NO_BEST_FIT_CHARS, wide, count,
+                                                     bytes, size, NULL, NULL);
+    if (is_converted)
+        fwrite(bytes, 1, (size_t)size, stream);
+    free(bytes);
+    return is_converted;
+}
+
+/* A console takes UTF-16, whatever its code page. A process with no console has no code page. */
+void write_text(FILE *stream, const char *text, size_t size, enum audience audience)
 {
     HANDLE console = console_of(stream);
-    wchar_t *wide = console ? array_new(size, sizeof *wide) : NULL;
-    DWORD count =
-        wide ? (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)size, wide, (int)size) : 0;
-    if (count) {
+    UINT code_page = audience == FOR_PEOPLE ? GetConsoleOutputCP() : 0;
+    wchar_t *wide =
+        console || (code_page && code_page != CP_UTF8) ? array_new(size, sizeof *wide) : NULL;
+    int count = wide ? MultiByteToWideChar(CP_UTF8, 0, text, (int)size, wide, (int)size) : 0;
+    if (count && console) {
+        DWORD written;
         fflush(stream);
-        WriteConsoleW(console, wide, count, &count, NULL);
-    } else {
+        WriteConsoleW(console, wide, (DWORD)count, &written, NULL);
+    } else if (!count || !write_in_code_page(stream, wide, count, code_page)) {
         fwrite(text, 1, size, stream);
     }
     free(wide);

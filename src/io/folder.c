@@ -78,19 +78,42 @@ static int compare_start(const struct folder_entry *entry, struct text start)
                                start);
 }
 
-struct folder_entries folder_starting(const struct folder *folder, struct text start)
+/* The index of the first entry whose start compares as at least `order`. */
+static size_t bound_of(const struct folder *folder, struct text start, int order)
 {
     size_t low = 0, high = folder->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_start(&folder->items[middle], start) < 0)
+        if (compare_start(&folder->items[middle], start) < order)
             low = middle + 1;
         else
             high = middle;
     }
-    while (high < folder->count && compare_start(&folder->items[high], start) == 0)
-        high++;
-    return (struct folder_entries){high > low ? folder->items + low : NULL, high - low};
+    return low;
+}
+
+struct folder_entries folder_starting(const struct folder *folder, struct text start)
+{
+    size_t first = bound_of(folder, start, 0), end = bound_of(folder, start, 1);
+    return (struct folder_entries){end > first ? folder->items + first : NULL, end - first};
+}
+
+bool folder_namesakes(const struct folder *folder, struct text stem, struct paths *paths)
+{
+    char *dotted = string_printf("%.*s.", (int)stem.size, stem.at);
+    if (!dotted)
+        return false;
+    /* A name sorts before all that start with it. */
+    struct folder_entries bare = folder_starting(folder, stem);
+    bool succeeded = true;
+    for (size_t i = 0; i < bare.count && bare.items[i].name.size == stem.size; i++)
+        if (bare.items[i].kind == OS_FILE)
+            succeeded &= paths_add(paths, folder_path(folder, &bare.items[i]));
+    FOR_EACH (const struct folder_entry, entry, folder_starting(folder, text_of(dotted)))
+        if (entry->kind == OS_FILE && name_stem(entry->name).size == stem.size)
+            succeeded &= paths_add(paths, folder_path(folder, entry));
+    free(dotted);
+    return succeeded;
 }
 
 char *folder_path(const struct folder *folder, const struct folder_entry *entry)

@@ -86,6 +86,12 @@ bool staged_redirect(struct staged *staged, const char *path)
     return staged->path && staged->target;
 }
 
+void staged_drop(struct staged *staged)
+{
+    os_close(staged->file);
+    staged->file = NULL;
+}
+
 void staged_reserve(struct staged *staged, uint64_t size)
 {
     if (staged->file)

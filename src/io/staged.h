@@ -28,6 +28,9 @@ void staged_discard(struct staged *staged);
 /* Sends the file to another path on the same volume, whose folders are made. */
 bool staged_redirect(struct staged *staged, const char *path);
 
+/* Throws away what was written. Publishing it then does nothing. */
+void staged_drop(struct staged *staged);
+
 /* A hint that at least this many bytes will be written. */
 void staged_reserve(struct staged *staged, uint64_t size);
 bool staged_write(struct staged *staged, uint64_t offset, const void *bytes, size_t size,

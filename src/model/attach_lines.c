@@ -104,12 +104,12 @@ static struct routine *add_unnamed(struct model *model, size_t named, const stru
     bool is_added = name && model_add_routine(model, start, end - start, text_of(name));
     free(name);
     if (is_added)
-        model->routines.items[model->routines.count - 1].is_unnamed = true;
+        model->routines.items[model->routines.count - 1].naming = NAMING_MADE_UP;
     return is_added ? &model->routines.items[model->routines.count - 1] : NULL;
 }
 
 static bool place_strays(struct model *model, const struct strays *strays,
-                         const struct fences *fences)
+                         const struct fences *fences, struct dropped *dropped)
 {
     size_t named = model->routines.count;
     for (size_t next = 0; next < strays->count;) {
@@ -120,7 +120,7 @@ static bool place_strays(struct model *model, const struct strays *strays,
         if (!routine || !holds(routine, line.rva)) {
             const struct range *range = model_range_at(model, line.rva, NULL);
             if (!line.number || !range || !section_is_code(section_at(&model->layout, line.rva))) {
-                model->dropped.lines += line.number != 0;
+                dropped->lines += line.number != 0;
                 next++;
                 continue;
             }
@@ -133,7 +133,7 @@ static bool place_strays(struct model *model, const struct strays *strays,
 }
 
 /* In DWARF, an empty name would end the list of files. */
-static void drop_lines_without_file(struct model *model)
+static void drop_lines_without_file(struct model *model, struct dropped *dropped)
 {
     uint32_t nameless = names_find(&model->files, text_of(""));
     if (nameless == NONE)
@@ -142,16 +142,16 @@ static void drop_lines_without_file(struct model *model)
     FOR_EACH (const struct line, line, model->lines)
         if (line->file != nameless)
             model->lines.items[kept++] = *line;
-    model->dropped.lines += model->lines.count - kept;
+    dropped->lines += model->lines.count - kept;
     model->lines.count = kept;
 }
 
-bool model_attach_lines(struct model *model, const struct fences *fences)
+bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped)
 {
     struct strays strays = {0};
-    drop_lines_without_file(model);
-    bool succeeded =
-        keep_runs(model, &strays) && ARRAY_SORT(strays) && place_strays(model, &strays, fences);
+    drop_lines_without_file(model, dropped);
+    bool succeeded = keep_runs(model, &strays) && ARRAY_SORT(strays) &&
+                     place_strays(model, &strays, fences, dropped);
     free(strays.items);
     return succeeded;
 }

@@ -71,8 +71,8 @@ static void put_the_rest(const struct model *model, struct buffer *out)
     }
     FOR_EACH (const struct text, file, model->files)
         put_string(out, *file);
-    put_bytes(out, model->checksums,
-              model->checksums ? model->files.count * sizeof *model->checksums : 0);
+    put_bytes(out, model->file_facts,
+              model->file_facts ? model->files.count * sizeof *model->file_facts : 0);
     put_bytes(out, model->ranges.items, model->ranges.count * sizeof(struct range));
     FOR_EACH (const struct variable, variable, model->variables) {
         put(out, variable->rva, 4);

@@ -12,10 +12,22 @@ static uint32_t segment_label(struct text pattern)
                                                          : NONE;
 }
 
+/* Up to the next separator that is not within a [set]. */
+static size_t pattern_size(const char *list)
+{
+    size_t size = strcspn(list, ";,[");
+    while (list[size] == '[') {
+        size_t set_size = strcspn(list + size, "];");
+        size += list[size + set_size] == ']' ? set_size : 1;
+        size += strcspn(list + size, ";,[");
+    }
+    return size;
+}
+
 bool filter_add(struct filter *filter, const char *list, bool includes)
 {
     for (size_t size; *list; list += size + (list[size] != '\0')) {
-        size = strcspn(list, ";,");
+        size = pattern_size(list);
         struct text text = text_trim((struct text){list, size});
         if (text.size &&
             !ARRAY_PUSH(*filter, (struct pattern){text, segment_label(text), includes, false}))
@@ -35,7 +47,7 @@ static uint8_t judge_unit(struct filter *filter, const struct unit *unit)
 {
     uint8_t verdict = 0;
     FOR_EACH (struct pattern, pattern, *filter)
-        if (pattern->segment == NONE && text_matches(unit->name, pattern->text))
+        if (pattern->segment == NONE && text_matches(unit->name, pattern->text, true))
             verdict |= mark(pattern);
     return verdict;
 }
@@ -91,7 +103,7 @@ bool model_filter(struct model *model, struct filter *filter)
         verdicts[model->units.count + i] = judge_segment(filter, &model->segments.items[i]);
     keep_chosen(model, filter, verdicts);
     free(verdicts);
-    return model_link(model);
+    return model_link(model, &(struct dropped){0});
 }
 
 void filter_warn_of_unmatched(const struct filter *filter, m2d_report *report)

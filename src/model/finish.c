@@ -30,7 +30,8 @@ bool model_settle_ranges(struct model *model)
 
 /* Of the entries at one address, the first with a name stands for all. Returns the index after
  * them. */
-static size_t choose_among_aliases(struct model *model, size_t first, struct routine *chosen)
+static size_t choose_among_aliases(struct model *model, size_t first, struct routine *chosen,
+                                   struct dropped *dropped)
 {
     const struct routine *all = model->routines.items;
     size_t next = first + 1;
@@ -40,22 +41,22 @@ static size_t choose_among_aliases(struct model *model, size_t first, struct rou
         if (!chosen->name.size)
             *chosen = all[next];
         else
-            model->dropped.aliases += all[next].name.size != 0;
+            dropped->aliases += all[next].name.size != 0;
         chosen->size = size;
     }
     return next;
 }
 
-static bool size_routines(struct model *model, struct fences *fences)
+static bool size_routines(struct model *model, struct fences *fences, struct dropped *dropped)
 {
     const struct range *range = NULL;
     size_t kept = 0;
     for (size_t next = 0; next < model->routines.count;) {
         struct routine routine;
-        next = choose_among_aliases(model, next, &routine);
+        next = choose_among_aliases(model, next, &routine, dropped);
         range = model_range_at(model, routine.start, range);
         if (!range) {
-            model->dropped.symbols++;
+            dropped->symbols++;
         } else if (!routine.name.size) {
             if (!ARRAY_PUSH(*fences, routine.start))
                 return false;
@@ -103,7 +104,7 @@ static void link_ranges(struct model *model)
 }
 
 /* Sorts by address, drops what lies outside the image or repeats, and then groups by unit. */
-static bool link_variables(struct model *model)
+static bool link_variables(struct model *model, struct dropped *dropped)
 {
     struct variable *grouped = array_new(model->variables.count, sizeof *grouped);
     if (!grouped || !ARRAY_SORT(model->variables)) {
@@ -113,9 +114,9 @@ static bool link_variables(struct model *model)
     size_t kept = 0;
     FOR_EACH (const struct variable, variable, model->variables) {
         if (!section_at(&model->layout, variable->rva) || !variable->name.size) {
-            model->dropped.symbols++;
+            dropped->symbols++;
         } else if (kept && model->variables.items[kept - 1].rva == variable->rva) {
-            model->dropped.aliases++;
+            dropped->aliases++;
         } else {
             model->units.items[variable->unit].variable_count++;
             model->variables.items[kept++] = *variable;
@@ -137,23 +138,37 @@ static bool link_variables(struct model *model)
     return true;
 }
 
-bool model_link(struct model *model)
+bool model_link(struct model *model, struct dropped *dropped)
 {
     FOR_EACH (struct unit, unit, model->units) {
         unit->first_range = NONE;
         unit->variable_count = 0;
     }
-    join_ranges(model);
     link_ranges(model);
-    return link_variables(model);
+    return link_variables(model, dropped);
 }
 
-bool model_finish(struct model *model)
+/* A source with no segment numbers of its own takes those of the sections. */
+static bool number_segments(struct model *model)
+{
+    if (model->segments.count)
+        return true;
+    for (uint32_t i = 0; i < model->layout.count; i++) {
+        const struct section *section = &model->layout.items[i];
+        if (!ARRAY_PUSH(model->segments, (struct segment){i + 1, section->rva, section->size}))
+            return false;
+    }
+    return true;
+}
+
+bool model_finish(struct model *model, struct dropped *dropped)
 {
     struct fences fences = {0};
-    bool succeeded = model_settle_ranges(model) && ARRAY_SORT(model->routines) &&
-                     size_routines(model, &fences) && model_attach_lines(model, &fences) &&
-                     model_link(model);
+    bool succeeded = number_segments(model) && model_settle_ranges(model) &&
+                     ARRAY_SORT(model->routines) && size_routines(model, &fences, dropped) &&
+                     model_attach_lines(model, &fences, dropped);
     free(fences.items);
-    return succeeded;
+    if (succeeded)
+        join_ranges(model);
+    return succeeded && model_link(model, dropped);
 }

@@ -10,6 +10,6 @@ struct fences {
     uint32_t *items;
     size_t count, capacity;
 };
-bool model_attach_lines(struct model *model, const struct fences *fences);
+bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped);
 
 #endif

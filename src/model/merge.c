@@ -1,4 +1,6 @@
 /* Makes one model of several. */
+
+#include "model/agreement.h"
 #include "model/model.h"
 
 /* The numbers that the other model's units and files have in this one. */
@@ -46,9 +48,6 @@ static bool append_all(struct model *model, const struct model *other,
     FOR_EACH (const struct line, line, other->lines)
         model->lines.items[model->lines.count++] =
             (struct line){line->rva, line->number, numbers->files[line->file]};
-    model->dropped.symbols += other->dropped.symbols;
-    model->dropped.lines += other->dropped.lines;
-    model->is_own_work |= other->is_own_work;
     return append_variables(model, other, numbers);
 }
 
@@ -86,12 +85,18 @@ static bool merge_routine(struct model *model, const struct model *other,
     struct routine *ours = found && found->start == theirs->start
                                ? &model->routines.items[found - model->routines.items]
                                : NULL;
-    if (ours && !theirs->is_unnamed && (ours->is_unnamed || other->has_declared_names)) {
+    bool is_declared = theirs->naming == NAMING_DECLARED;
+    /* A map that contradicts an exact source is wrong there, though it was not found to be stale.
+     */
+    if (is_declared && found && found->naming != NAMING_MADE_UP &&
+        !(ours && names_agree(theirs->name, ours->name)))
+        return true;
+    if (ours && theirs->naming < ours->naming) {
         ours->name = theirs->name;
-        ours->is_unnamed = false;
+        ours->naming = theirs->naming;
     }
     /* Delphi's finally handlers follow a routine's exact end, and only the map counts them in. */
-    if (ours && other->has_declared_names)
+    if (ours && is_declared)
         ours->size = MAX(ours->size, theirs->size);
     if (!(found && found->line_count) &&
         !take_lines(added, lines_of(other, theirs), numbers->files))
@@ -101,11 +106,11 @@ static bool merge_routine(struct model *model, const struct model *other,
                                                   .end = routine_end(theirs),
                                                   .unit = range ? range->unit : unit}))
         return false;
-    return ours || (found && theirs->is_unnamed) ||
+    return ours || (found && theirs->naming == NAMING_MADE_UP) ||
            ARRAY_PUSH(added->routines, (struct routine){.start = theirs->start,
                                                         .size = theirs->size,
                                                         .name = theirs->name,
-                                                        .is_unnamed = theirs->is_unnamed});
+                                                        .naming = theirs->naming});
 }
 
 static bool gather_additions(struct model *model, const struct model *other,
@@ -129,7 +134,7 @@ static bool apply_additions(struct model *model, struct additions *added)
     size_t kept = 0;
     FOR_EACH (struct routine, routine, model->routines) {
         routine->line_count = 0;
-        if (!routine->is_unnamed || !kept ||
+        if (routine->naming != NAMING_MADE_UP || !kept ||
             routine->start >= routine_end(&model->routines.items[kept - 1]))
             model->routines.items[kept++] = *routine;
     }
@@ -162,11 +167,28 @@ bool model_merge(struct model *model, struct model *other)
     bool succeeded = renumber(model, other, &numbers) &&
                      gather_additions(model, other, &numbers, &added) &&
                      apply_additions(model, &added) && append_variables(model, other, &numbers) &&
-                     take_segments(model, other) && model_finish(model);
+                     take_segments(model, other) && model_finish(model, &(struct dropped){0});
     free(numbers.units);
     free(numbers.files);
     free(added.ranges.items);
     free(added.routines.items);
     free(added.lines.items);
+    return succeeded;
+}
+
+bool model_rename_files(struct model *model, const struct text *paths)
+{
+    struct names files = {0};
+    uint32_t *numbers = array_new(model->files.count, sizeof *numbers);
+    bool succeeded = numbers;
+    for (size_t i = 0; succeeded && i < model->files.count; i++)
+        succeeded = (numbers[i] = names_add(&files, paths[i])) != NONE;
+    if (succeeded && files.count < model->files.count)
+        FOR_EACH (struct line, line, model->lines)
+            line->file = numbers[line->file];
+    names_free(succeeded ? &model->files : &files);
+    if (succeeded)
+        model->files = files;
+    free(numbers);
     return succeeded;
 }

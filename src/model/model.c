@@ -16,7 +16,7 @@ void model_free(struct model *model)
     pool_free(&model->pool);
     free(model->lines.items);
     names_free(&model->files);
-    free(model->checksums);
+    free(model->file_facts);
     *model = (struct model){0};
 }
 

@@ -11,10 +11,10 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
-#include "base/digest.h"
 #include "base/buffer.h"
-#include "base/report.h"
+#include "base/digest.h"
 #include "base/names.h"
+#include "base/report.h"
 #include "model/layout.h"
 #include "model/scopes.h"
 
@@ -41,6 +41,13 @@ struct range {
     uint32_t first_routine, routine_count;
 };
 
+/* Where a routine's name came from. In a merge, the earlier kind wins. */
+enum naming {
+    NAMING_DECLARED, /* as the programmer wrote it */
+    NAMING_DERIVED,  /* from a mangled name or from scopes, which may have lost something */
+    NAMING_MADE_UP,  /* by map2dwarf, for code that the source does not name */
+};
+
 /* A reader may leave the size 0: the routine then runs to the next, or to the end of its range.
  * It may leave the name empty to mark data, which ends the routine before it. */
 struct routine {
@@ -48,7 +55,7 @@ struct routine {
     struct text name;
     uint32_t first_line, line_count;
     uint32_t scope;
-    bool is_unnamed; /* it has only lines, and a name that was made up */
+    enum naming naming;
 };
 
 /* Number 0 says that the code from here on has no line. */
@@ -62,8 +69,10 @@ struct variable {
     uint32_t type;
 };
 
-struct file_checksum {
-    bool is_known;
+/* What --source-dir has learned of a source file. */
+struct file_facts {
+    bool is_on_disk; /* it was found, and its path is where */
+    bool has_md5;
     uint8_t md5[MD5_SIZE];
 };
 
@@ -85,12 +94,7 @@ struct model {
     struct pool pool;
     ARRAY(struct line) lines;
     struct names files;
-    struct file_checksum *checksums; /* for each file, or NULL */
-    struct dropped dropped;
-    const char *line_advice; /* how to get line numbers from this kind of source */
-    bool is_own_work;        /* it was read from what map2dwarf wrote */
-    bool has_declared_names; /* they are as the programmer wrote them, and win in a merge */
-    bool is_empty_source;    /* why reading failed: the source is sound, but holds nothing of use */
+    struct file_facts *file_facts; /* for each file, or NULL */
 };
 
 struct model_counts {
@@ -153,9 +157,10 @@ bool model_add_variable(struct model *model, uint32_t unit, uint32_t rva, struct
 
 /* Sorts the ranges and clips their overlaps. A reader calls it early to use model_range_at. */
 bool model_settle_ranges(struct model *model);
-bool model_finish(struct model *model);
+/* Adds what it leaves out to the counts in `dropped`. */
+bool model_finish(struct model *model, struct dropped *dropped);
 /* Links units, ranges, routines and variables again after some were added or removed. */
-bool model_link(struct model *model);
+bool model_link(struct model *model, struct dropped *dropped);
 /* Drops {Unit} marks, and the units of generic arguments. */
 bool model_shorten_names(struct model *model);
 /* The same for one name, which ends in a NUL. */
@@ -166,6 +171,9 @@ void put_short_name(const struct model *model, struct text name, struct buffer *
 bool model_append(struct model *model, struct model *other);
 /* Fills the gaps of one finished model from another, whose types and scopes are not taken. */
 bool model_merge(struct model *model, struct model *other);
+
+/* Gives each file the path at its index, and makes one file of those whose paths are then equal. */
+bool model_rename_files(struct model *model, const struct text *paths);
 
 /* Asking. Each returns NULL where there is nothing. */
 

@@ -15,7 +15,7 @@ bool pe_read_debug_link(const struct pe_image *image, struct debug_link *link)
     if (!view_peek(&content, 0, bytes, in.size))
         return false;
     struct text name = take_string(&in);
-    skip(&in, 3 - name.size % 4);
+    skip(&in, 3 - name.size % 4); /* padding */
     *link = (struct debug_link){.crc = take32(&in)};
     if (!in.is_short)
         memcpy(link->name, name.at, name.size);
@@ -64,6 +64,22 @@ bool debug_link_crc(const struct view *file, unsigned threads, uint32_t *crc, m2
     return succeeded;
 }
 
+bool debug_link_force_crc(struct staged *staged, uint32_t wanted, unsigned threads,
+                          m2d_report *report)
+{
+    static const uint32_t polynomial = 0xEDB88320;
+    struct view written = staged_view(staged);
+    uint32_t crc;
+    if (!debug_link_crc(&written, threads, &crc, report))
+        return false;
+    /* Run the CRC's register backwards over 32 bits. The filler then turns it into that value. */
+    uint32_t state = ~wanted;
+    for (int bit = 0; bit < 32; bit++)
+        state = state >> 31 ? (state ^ polynomial) << 1 | 1 : state << 1;
+    uint32_t filler = state ^ ~crc;
+    return crc == wanted || staged_write(staged, written.size, &filler, sizeof filler, report);
+}
+
 /* The image's own debug sections stay in the table, to keep its numbers, but under another name. */
 static void hollow_out(struct pe_headers *headers)
 {
@@ -97,8 +113,7 @@ bool pe_write_debug_file(const struct pe_image *image, const struct pe_additions
     bare.symbols_at = (uint32_t)pe_strings_at(image);
     bare.symbol_count = bare.debug_count = 0;
     struct pe_additions marked = *additions;
-    marked.parts[marked.part_count++] =
-        (struct pe_part){OWN_DEBUG_FILE_SECTION, put_own_mark, NULL};
+    pe_add_part(&marked, (struct pe_part){OWN_DEBUG_FILE_SECTION, put_own_mark, NULL});
     struct pe_headers headers = {0};
     bool succeeded = pe_check_geometry(image, report) &&
                      pe_headers_grow(&headers, &bare, marked.part_count + PE_OWN_SECTIONS, report);

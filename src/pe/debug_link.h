@@ -20,6 +20,10 @@ void pe_put_debug_link(void *link, struct buffer *out);
 
 bool debug_link_crc(const struct view *file, unsigned threads, uint32_t *crc, m2d_report *report);
 
+/* Appends the four bytes that give a staged file this CRC, if it has another. */
+bool debug_link_force_crc(struct staged *staged, uint32_t wanted, unsigned threads,
+                          m2d_report *report);
+
 /* Writes a debug file: the image's headers with none of its bytes, and then the additions. */
 bool pe_write_debug_file(const struct pe_image *image, const struct pe_additions *additions,
                          struct staged *staged, m2d_report *report);

@@ -56,7 +56,8 @@ static struct undo_record describe_original(const struct edit *edit)
     if (edit->old->debug_count)
         view = view_patched(&view, edit->old->debug_at, edit->old->debug_entries,
                             debug_directory_size(edit));
-    return (struct undo_record){edit->file_size, edit->old->checksum != 0, original->digest, view};
+    return (struct undo_record){edit->additions->facts, edit->file_size, edit->old->checksum != 0,
+                                original->digest, view};
 }
 
 static bool copy_body(struct edit *edit, m2d_report *report)
@@ -78,7 +79,7 @@ static void put_own_sections(struct edit *edit, struct buffer *out)
                     edit->old->directories[DIRECTORY_DEBUG].size != debug_directory_size(edit);
     move_debug_entries(edit);
     edit->debug_directory_at = buffer_position(out);
-    if (id || is_count)
+    if (id || (is_count && !edit->additions->keeps_debug_directory))
         pe_put_debug_directory(&edit->headers, edit->debug_entries[0], id, out);
     struct undo_record record = describe_original(edit);
     edit->record_at = buffer_position(out);
@@ -174,7 +175,7 @@ static bool check_headers(struct edit *edit, struct pe_result *result, m2d_repor
         view_of_memory(edit->staged->path, edit->headers.bytes, edit->headers.size);
     if (!pe_read_headers(&result->image, &headers, report))
         return false;
-    const char *rule = pe_broken_rule(&result->image, edit->file_size);
+    const char *rule = pe_broken_rule(&result->image, edit->file_size, RULES_FOR_RESULTS);
     return !rule || fail_check(edit, rule, report);
 }
 
@@ -187,6 +188,8 @@ static bool prepare(struct edit *edit, m2d_report *report)
     if (!check_size(edit, old->image_size + least, signature_at + least, report) ||
         !pe_headers_grow(&edit->headers, old, additions->part_count + PE_OWN_SECTIONS, report))
         return false;
+    if (additions->timestamp)
+        pe_set_field(&edit->headers, PE_TIMESTAMP, additions->timestamp, 4);
     staged_reserve(edit->staged, signature_at + least);
     edit->signature = view_load(&old->file, signature_at, old->file.size - signature_at, report);
     return edit->signature;

@@ -3,6 +3,8 @@
 #ifndef PE_EDIT_H
 #define PE_EDIT_H
 
+#include <assert.h>
+
 #include "pe/original.h"
 
 /* A section's content. One that turns out empty is left out. */
@@ -20,7 +22,7 @@ struct pe_symbols {
     const void *context;
 };
 
-enum { MAX_PARTS = 8 };
+enum { MAX_PARTS = 12 };
 
 struct pe_additions {
     struct pe_part parts[MAX_PARTS]; /* written in this order */
@@ -28,7 +30,18 @@ struct pe_additions {
     uint64_t least_size; /* of the parts together, so that a hopeless edit is refused at once */
     struct pe_symbols symbols; /* added to those that the image has */
     const struct build_id *id; /* if set, it replaces any CodeView record */
+    bool
+        keeps_debug_directory; /* where and as it is, even in Borland's form. There is then no id */
+    uint32_t timestamp;        /* 0 to keep the image's */
+    struct conversion_facts facts;
 };
+
+/* The parts are few and known when the code is written, so one too many is a bug. */
+static inline void pe_add_part(struct pe_additions *additions, struct pe_part part)
+{
+    assert(additions->part_count < MAX_PARTS);
+    additions->parts[additions->part_count++] = part;
+}
 
 static inline uint64_t pe_least_size(const struct pe_additions *additions)
 {

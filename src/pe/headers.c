@@ -180,7 +180,8 @@ void pe_put_debug_directory(struct pe_headers *headers, const uint8_t *entries,
      */
     if (id) {
         uint8_t entry[DEBUG_ENTRY_SIZE] = {0};
-        store(entry + DEBUG_TIMESTAMP, headers->old->timestamp, 4);
+        store(entry + DEBUG_TIMESTAMP, load32(headers->bytes + headers->old->pe_at + PE_TIMESTAMP),
+              4);
         store(entry + DEBUG_TYPE, DEBUG_TYPE_CODEVIEW, 4);
         store(entry + DEBUG_DATA_SIZE, 4 + DIGEST_SIZE + 4 + strlen(id->pdb_path) + 1, 4);
         store(entry + DEBUG_DATA_RVA, rva + size, 4);

@@ -277,10 +277,9 @@ bool read_build_id_of(const char *path, struct build_id *id)
 {
     struct view file;
     struct pe_image image;
-    m2d_report ignored = {0};
-    bool has_id = view_open(&file, path, NULL, &ignored) && pe_open(&image, &file, &ignored) &&
+    bool has_id = view_open(&file, path, NULL, NULL) && pe_recognise(&file) &&
+                  pe_open(&image, &file, NULL) && !pe_is_debug_file(&image) &&
                   pe_read_build_id(&image, id);
     view_close(&file);
-    m2d_report_free(&ignored);
     return has_id;
 }

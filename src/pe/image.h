@@ -48,6 +48,12 @@ static inline bool is_td32(const struct view *data)
     return view_starts(data, TD32_PASCAL_SIGNATURE) || view_starts(data, TD32_CXX_SIGNATURE);
 }
 
+/* Free Pascal stamps every image with 0, and Delphi 2 to 7 with one day in 1992. */
+static inline bool is_meaningful_timestamp(uint32_t timestamp)
+{
+    return timestamp && timestamp != 0x2A425E19;
+}
+
 /* Whether the file starts as a PE image does. */
 bool pe_recognise(const struct view *file);
 

@@ -115,7 +115,7 @@ static bool check_overlay(struct pe_original *original, bool may_move, m2d_repor
 
 bool pe_check_geometry(const struct pe_image *image, m2d_report *report)
 {
-    const char *fault = pe_broken_rule(image, image->file.size);
+    const char *fault = pe_broken_rule(image, image->file.size, RULES_OF_WINDOWS);
     if (!fault && image->section_align < PE_PAGE_SIZE)
         fault = "its SectionAlignment is below a page, so its data cannot move in the file";
     if (!fault && image->directory_count <= DIRECTORY_DEBUG)

@@ -14,8 +14,8 @@ static const char *broken_header_rule(const struct pe_image *image)
     if (!is_power_of_two(image->file_align) || !is_power_of_two(image->section_align) ||
         image->file_align > image->section_align || image->file_align > 0x10000)
         return "FileAlignment and SectionAlignment are not valid";
-    if (pe_table_end(image) > image->headers_size)
-        return "the section table overruns SizeOfHeaders";
+    if (pe_table_end(image) > image->layout.items[0].rva)
+        return "the section table overlaps the first section";
     if (image->headers_size > image->layout.items[0].rva)
         return "the headers overlap the first section";
     if (image->entry >= image->image_size)
@@ -43,8 +43,11 @@ static const char *broken_file_rule(const struct pe_image *image, const struct s
     return NULL;
 }
 
-const char *pe_broken_rule(const struct pe_image *image, uint64_t file_size)
+const char *pe_broken_rule(const struct pe_image *image, uint64_t file_size, enum rule_set rules)
 {
+    /* The JCL adds its section to a full header without raising SizeOfHeaders. */
+    if (rules == RULES_FOR_RESULTS && pe_table_end(image) > image->headers_size)
+        return "the section table overruns SizeOfHeaders";
     const char *rule = broken_header_rule(image);
     if (rule)
         return rule;

@@ -8,7 +8,21 @@
 
 #define UNDO_SECTION ".m2dundo"
 
+/* What a conversion added to the image. */
+enum {
+    ADDED_DWARF = 1,
+    ADDED_DEBUG_LINK = 2,
+    ADDED_BUILD_ID = 4,
+    ADDED_SYMBOLS = 8,
+};
+
+struct conversion_facts {
+    uint32_t added;
+    struct digest program; /* the same for each build of one program; zeros in version 1 */
+};
+
 struct undo_record {
+    struct conversion_facts facts;
     uint64_t converted_size;
     bool has_checksum;
     struct digest original_digest;
@@ -26,6 +40,10 @@ static inline bool pe_is_converted(const struct pe_image *image)
 {
     return section_named(&image->layout, UNDO_SECTION);
 }
+
+/* Reads no more than the record's header, so it also serves for an image that was edited since.
+ * Zeros for an image that was not converted. */
+struct conversion_facts pe_conversion_facts(const struct pe_image *image);
 
 struct restored {
     struct undo_record record;

@@ -13,6 +13,8 @@ enum {
     END_OF_TABLE = INT32_MAX,
     LONGEST_WORD = 4096
 };
+static const char SIGNATURE[] = "JDBG";
+
 enum table { UNITS, FILES, SYMBOLS, LINES, WORDS, TABLE_COUNT };
 enum { WORD_IS_MASKED = 1, WORD_HAS_AT = 2, MASK = 0xAA };
 
@@ -26,7 +28,7 @@ struct rows {
 };
 
 struct jcl {
-    const struct source *source;
+    struct source *source;
     struct model *model;
     m2d_report *report;
     struct cursor tables[TABLE_COUNT];
@@ -153,7 +155,7 @@ static bool read_symbols(struct jcl *jcl)
     const struct range *range = NULL;
     for (struct row row = {.rva = FIRST_RVA}; next_row(jcl, SYMBOLS, &row);) {
         range = model_range_at(jcl->model, row.rva, range);
-        jcl->model->dropped.symbols += !range;
+        jcl->source->dropped.symbols += !range;
         if (range && !add_symbol(jcl, row, range->unit))
             return false;
     }
@@ -176,7 +178,7 @@ static bool add_lines(struct jcl *jcl, struct rows *files)
         struct row *file = index < files->count ? &files->items[index] : NULL;
         if (!range || !file || !file->first || file->rva < range->start || row.rva == FIRST_RVA ||
             row.first - 1 >= INT32_MAX) {
-            model->dropped.lines++;
+            jcl->source->dropped.lines++;
             continue;
         }
         /* A file's row has no second word, so that holds its number in the model, plus one. */
@@ -209,7 +211,7 @@ static bool has_right_checksum(struct cursor data, uint32_t stored)
 
 static bool read_header(struct jcl *jcl, struct cursor data)
 {
-    struct cursor in = cursor_at(data, strlen(JCL_SIGNATURE));
+    struct cursor in = cursor_at(data, strlen(SIGNATURE));
     uint32_t starts[TABLE_COUNT];
     uint8_t version = take8(&in);
     for (size_t i = 0; i < TABLE_COUNT; i++)
@@ -251,30 +253,53 @@ static bool check_fit(const struct jcl *jcl)
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (jcl->tables[i].is_short)
             return damaged(jcl, i == WORDS ? "a name lies outside it" : "a table has no end");
-    if (image && model->dropped.symbols > model->routines.count)
+    if (image && jcl->source->dropped.symbols > model->routines.count)
         return source_mismatch(jcl->source, jcl->report,
                                "%" PRIu64 " of its symbols lie outside the image's code",
-                               model->dropped.symbols);
-    return !image || !image->entry || jcl->source->is_embedded || jcl->has_entry ||
+                               jcl->source->dropped.symbols);
+    return !image || !image->entry || jcl->source->origin == ORIGIN_EMBEDDED || jcl->has_entry ||
            source_mismatch(jcl->source, jcl->report,
                            "it has no routine at the image's entry point, RVA %#" PRIx32,
                            image->entry);
 }
 
-bool read_jcl(const struct source *source, struct model *model, m2d_report *report)
+static bool read_jcl(struct source *source, struct model *model, m2d_report *report)
 {
-    struct jcl jcl = {
-        .source = source, .model = model, .report = report, .decoder.encoding = source->encoding};
+    struct jcl jcl = {.source = source,
+                      .model = model,
+                      .report = report,
+                      .decoder = {.encoding = source->encoding, .is_mostly_utf8 = true}};
     uint8_t *data = view_load(&source->file, 0, source->file.size, report);
     bool succeeded = data && read_header(&jcl, cursor_over(data, (size_t)source->file.size));
     if (succeeded && !source->image)
         imagine_layout(&jcl);
     succeeded =
         succeeded && read_units(&jcl) && read_symbols(&jcl) && read_lines(&jcl) && check_fit(&jcl);
-    model->line_advice = "Make the JCL data from a detailed map of a build with debug information.";
-    model->has_declared_names = true;
     name_decoder_free(&jcl.decoder);
     buffer_close(&jcl.name);
     free(data);
     return succeeded;
 }
+
+static bool is_jcl(const struct file_head *head)
+{
+    return text_starts(head->bytes, SIGNATURE);
+}
+
+static struct view jcl_within(const struct pe_image *holder)
+{
+    const struct section *section = section_named(&holder->layout, "JCLDEBUG");
+    return section ? pe_section_view(holder, section) : view_empty(&holder->file);
+}
+
+const struct source_kind JCL_SOURCE = {
+    .name = "JCL debug data",
+    .extension = ".jdbg",
+    .recognise = is_jcl,
+    .embedded_in = jcl_within,
+    .rank = RANK_DIGEST_OF_MAP,
+    .naming = NAMING_DECLARED,
+    .max_gigabytes = 2,
+    .line_advice = "Make the JCL data from a detailed map of a build with debug information.",
+    .read = read_jcl,
+};

@@ -15,6 +15,9 @@
 #include "read/source.h"
 
 enum { LD_FILE_ALIGNMENT = 512, LD_SIZE_SLACK = 16 };
+static const char FPC_MAP_HEADING[] = "Memory map (ImageBase=",
+                  LD_MAP_HEADING[] = "Linker script and memory map";
+
 enum { MAX_SHARES = 16, SMALLEST_SHARE = 4096 };
 enum holds { HOLDS_NOTHING, HOLDS_CODE, HOLDS_DATA, HOLDS_CONSTANTS };
 
@@ -27,7 +30,7 @@ struct output_section {
 };
 
 struct ld_map {
-    const struct source *source;
+    struct source *source;
     struct model *model;
     struct line_reader reader;
     struct fpc_routines routines;
@@ -41,7 +44,7 @@ struct ld_map {
 
 static bool is_gnu(const struct ld_map *map)
 {
-    return map->source->format == SOURCE_LD_MAP;
+    return map->source->kind == &GNU_MAP_SOURCE;
 }
 
 /* Returns the number of digits, or 0 with nothing taken. */
@@ -172,7 +175,7 @@ static bool add_symbol(struct ld_map *map, uint32_t unit, uint64_t address, uint
     uint64_t rva = address - model->layout.base;
     if (!section_at(&model->layout, rva) ||
         (map->output.holds != HOLDS_CODE && !is_variable(map, name))) {
-        model->dropped.symbols++;
+        map->source->dropped.symbols++;
         return true;
     }
     if (!row_decode(&map->reader, &name))
@@ -197,7 +200,7 @@ static bool read_input(struct ld_map *map, struct text name, struct text row)
     const char *mark = text_find(name, ".n_");
     struct text own = text_between(mark ? mark + 3 : text_end(name), text_end(name));
     if (mark && map->output.holds != HOLDS_CODE && !is_variable(map, own)) {
-        map->model->dropped.symbols++;
+        map->source->dropped.symbols++;
         return true;
     }
     /* On Win32 some names get the C prefix. */
@@ -318,8 +321,10 @@ static bool read_rows(struct ld_map *map, m2d_report *report)
 {
     struct text row;
     /* What comes before is most of the file, and lists discarded sections in the same form. */
-    bool has_rows = skip_to(&map->reader, is_gnu(map) ? LD_MAP_HEADING : FPC_MAP_HEADING) &&
-                    next_row(&map->reader, &row);
+    bool has_rows = next_row(&map->reader, &row) && row_check_characters(&map->reader, row);
+    line_reader_seek(&map->reader, 0);
+    has_rows = has_rows && skip_to(&map->reader, is_gnu(map) ? LD_MAP_HEADING : FPC_MAP_HEADING) &&
+               next_row(&map->reader, &row) && row_check_characters(&map->reader, row);
     while (has_rows && !map->has_end && next_row(&map->reader, &row))
         if (!read_row(map, row))
             return false;
@@ -338,14 +343,59 @@ static bool read_rows(struct ld_map *map, m2d_report *report)
                             image->entry));
 }
 
-bool read_ld_map(const struct source *source, struct model *model, m2d_report *report)
+static bool read_ld_map(struct source *source, struct model *model, m2d_report *report)
 {
     struct ld_map map = {.source = source, .model = model, .unit = NONE};
     line_reader_open(&map.reader, &source->file, source->encoding, report);
     bool succeeded = read_rows(&map, report) && demangle_all(&map, report);
-    model->line_advice = "Free Pascal's maps never have any. Compile with -gw3, which gives them "
-                         "with identical code.";
     fpc_routines_free(&map.routines);
     buffer_close(&map.wrapped);
     return line_reader_close(&map.reader) && succeeded;
 }
+
+static bool has_any(struct text text, const char *const *signs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_find(text, signs[i]))
+            return true;
+    return false;
+}
+
+static bool is_fpc_map(const struct file_head *head)
+{
+    static const char *const signs[] = {"(ImageBase=", "Used linker script", "READOBJECT"};
+    return has_any(head->words, signs, COUNT_OF(signs));
+}
+
+static bool is_gnu_map(const struct file_head *head)
+{
+    static const char *const signs[] = {LD_MAP_HEADING, "Archive member included",
+                                        "Allocating common symbols", "Discarded input sections",
+                                        "Memory Configuration"};
+    return has_any(head->words, signs, COUNT_OF(signs));
+}
+
+static const char LINE_ADVICE[] =
+    "Free Pascal's maps never have any. Compile with -gw3, which gives them with identical code.";
+
+const struct source_kind FPC_MAP_SOURCE = {
+    .name = "Free Pascal map",
+    .extension = ".map",
+    .recognise = is_fpc_map,
+    .rank = RANK_MAP,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 8,
+    .line_advice = LINE_ADVICE,
+    .read = read_ld_map,
+};
+
+const struct source_kind GNU_MAP_SOURCE = {
+    .name = "GNU ld map",
+    .extension = ".map",
+    .recognise = is_gnu_map,
+    .rank = RANK_MAP,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 8,
+    .line_advice = LINE_ADVICE,
+    .read = read_ld_map,
+};

@@ -43,7 +43,8 @@ bool line_reader_refill(struct line_reader *reader)
         return false;
     if (kept > MAX_ROW_SIZE) {
         reader->row_offset = line_reader_position(reader);
-        return row_fail(reader,
+        return row_check_characters(reader, (struct text){reader->window + reader->next, kept}) &&
+               row_fail(reader,
                         "the row is longer than the limit of %d KB\n"
                         "Use the map as the linker wrote it.",
                         MAX_ROW_SIZE >> 10);
@@ -103,9 +104,23 @@ bool row_fail(struct line_reader *reader, const char *pattern, ...)
     return stop(reader);
 }
 
+bool row_check_characters(struct line_reader *reader, struct text row)
+{
+    static const char *const faults[][2] = {
+        {"\x1B[0m", "the row has a terminal's colour codes"},
+        {"\xC2\xA0", "the row has no-break spaces"},
+        {"\r", "the row ends in CR alone"},
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (text_find(row, faults[i][0]))
+            return row_fail(reader, "%s\nUse the file as the linker wrote it.", faults[i][1]);
+    return true;
+}
+
 bool row_malformed(struct line_reader *reader, struct text row, const char *form)
 {
-    return row_fail(reader,
+    return row_check_characters(reader, row) &&
+           row_fail(reader,
                     "malformed row \"%.*s\": expected one like \"%s\"\n"
                     "The map was edited or damaged: link the program again.",
                     TEXT_ARGS(row), form);
@@ -120,8 +135,22 @@ bool row_decode(struct line_reader *reader, struct text *name)
     return stop(reader);
 }
 
-bool is_segment_table_heading(struct text text)
+bool has_words(struct text text, const char *const *words)
 {
-    return text_is(text_take_word(&text), "Start") && text_is(text_take_word(&text), "Length") &&
-           text_is(text_take_word(&text), "Name") && text_starts(text_take_word(&text), "Class");
+    enum { LONGEST_HEADING = 160 };
+    for (const char *start; (start = text_find(text, words[0])); text = text_after(text, 1)) {
+        text = text_between(start, text_end(text));
+        struct text rest = {start, MIN(text.size, (size_t)LONGEST_HEADING)};
+        const char *const *word = words;
+        for (const char *at; *word && (at = text_find(rest, *word)); word++)
+            rest = text_between(at + strlen(*word), text_end(rest));
+        if (!*word)
+            return true;
+    }
+    return false;
+}
+
+bool has_segment_table_heading(struct text text)
+{
+    return has_words(text, (const char *const[]){"Start", "Length", "Name", "Class", NULL});
 }

@@ -81,7 +81,15 @@ bool row_malformed(struct line_reader *reader, struct text row, const char *form
 /* decode_name, with an error at the line of the last row. */
 bool row_decode(struct line_reader *reader, struct text *name);
 
-/* Whether the text starts "Start Length Name Class", as Borland's and Microsoft's maps do. */
-bool is_segment_table_heading(struct text text);
+/* Fails at the last row if it has a character that comes from pasting a map, or capturing it from a
+ * terminal, and that would not show in a quotation. */
+bool row_check_characters(struct line_reader *reader, struct text row);
+
+/* Whether the text has these words in this order, with only a few characters between them. The list
+ * ends in NULL. */
+bool has_words(struct text text, const char *const *words);
+
+/* Whether it has "Start Length Name Class", as Borland's and Microsoft's maps do. */
+bool has_segment_table_heading(struct text text);
 
 #endif

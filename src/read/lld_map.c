@@ -1,234 +1,168 @@
-/* Maps in Microsoft's layout, which lld writes for C++Builder's Win64x. Names stay mangled, since
- * profilers demangle them. */
+/* lld's own map, from ld.lld -Map or lld-link /lldmap. The indentation tells its rows apart:
+ *
+ *     Address  Size     Align Out     In      Symbol
+ *     00001000 00000060  4096 .text                          an output section
+ *     00001000 00000060    16         a.o:(.text)            an input section
+ *     00001014 00000000     0                 triple         a symbol, already demangled
+ *
+ * Addresses are RVAs. The map does not record the image's base. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/path.h"
 #include "read/line_reader.h"
 #include "read/source.h"
 
-struct input_section {
-    uint32_t offset, end;
-};
-
-struct lld_section {
-    ARRAY(struct input_section) inputs;
-    char name[SECTION_NAME_SIZE];
-    uint64_t size, rva;
-    bool is_code;
-};
+enum { INDENT_STEP = 8 };
 
 struct lld_map {
-    const struct source *source;
+    struct source *source;
     struct model *model;
     struct line_reader reader;
-    uint64_t base;
-    struct lld_section sections[MAX_SECTIONS];
+    bool holds_code, holds_variables; /* the output section in hand */
+    uint32_t unit;                    /* of the input section in hand, or NONE */
+    bool is_listed[MAX_SECTIONS];
+    bool has_entry;
 };
 
-struct public
-{
-    struct lld_section *section; /* NULL for an absolute symbol */
-    uint64_t offset, address;
-    struct text name, object;
+struct lld_row {
+    uint64_t rva, size;
+    size_t level; /* 0 for an output section, 1 for an input section, 2 for a symbol */
+    struct text name;
 };
 
-static struct lld_section *section_of(struct lld_map *map, struct map_address address)
+static bool has_heading(struct text text)
 {
-    return address.label - 1 < MAX_SECTIONS && address.offset < PE_MAX_IMAGE_SIZE
-               ? &map->sections[address.label - 1]
-               : NULL;
+    return has_words(
+        text, (const char *const[]){"Address", "Size", "Align", "Out", "In", "Symbol", NULL});
 }
 
-static bool read_labelled_number(struct text row, const char *label, uint64_t *value)
+static bool parse_row(struct text text, struct lld_row *row)
 {
-    const char *at = row.at + MIN(strlen(label), row.size);
-    return text_starts(row, label) && (scan_blanks(&at), scan_hex(&at, value));
-}
-
-static bool read_header(struct lld_map *map)
-{
-    struct text row;
-    uint64_t timestamp = 0;
-    while (next_row(&map->reader, &row) && !is_segment_table_heading(row))
-        if (!read_labelled_number(row, "Timestamp is", &timestamp))
-            read_labelled_number(row, LLD_MAP_HEADING, &map->base);
-    const struct pe_image *image = map->source->image;
-    return !image || (timestamp == image->timestamp && map->base == image->layout.base) ||
-           source_mismatch(map->source, map->reader.report,
-                           "the time stamp and base are %08" PRIx64 " and %#" PRIx64
-                           " in the map, and %08" PRIx32 " and %#" PRIx64 " in the image",
-                           timestamp, map->base, image->timestamp, image->layout.base);
-}
-
-static bool read_input_section(struct lld_map *map, struct text row)
-{
-    const char *at = row.at;
-    struct map_address address;
-    uint64_t size = PE_MAX_IMAGE_SIZE;
-    struct lld_section *section = scan_address(&at, &address) ? section_of(map, address) : NULL;
-    if (!section || !(scan_blanks(&at), scan_hex(&at, &size)) || !scan_char(&at, 'H') ||
-        size >= PE_MAX_IMAGE_SIZE)
-        return row_malformed(&map->reader, row, "0001:00000000 00002410H .text CODE");
-    struct text rest = text_between(at, text_end(row)), name = text_take_word(&rest);
-    for (size_t i = 0; !section->inputs.count &&
-                       i < MIN(name.size, (size_t)SECTION_SHORT_NAME_SIZE) && name.at[i] != '$';
-         i++)
-        section->name[i] = name.at[i];
-    section->is_code |= text_ends(row, "CODE");
-    section->size = MAX(section->size, address.offset + size);
-    return !size ||
-           ARRAY_PUSH(section->inputs, (struct input_section){(uint32_t)address.offset,
-                                                              (uint32_t)(address.offset + size)});
-}
-
-static bool parse_public(struct lld_map *map, struct text row, struct public *public)
-{
-    const char *at = row.at;
-    struct map_address address;
-    if (!scan_address(&at, &address))
+    const char *at = text.at;
+    uint32_t alignment;
+    if (scan_hex(&at, &row->rva) < 8 || !scan_char(&at, ' ') || scan_hex(&at, &row->size) < 8)
         return false;
-    struct text rest = text_between(at, text_end(row));
-    *public = (struct public){.section = section_of(map, address),
-                              .offset = address.offset,
-                              .name = text_take_word(&rest)};
-    struct text number = text_take_word(&rest);
-    at = number.at;
-    /* Microsoft's linker marks functions with f, and inlined ones with i. */
-    rest = text_skip_blanks(rest);
-    text_take(&rest, "f ");
-    text_take(&rest, "i ");
-    const char *library = text_find_last(rest, ":");
-    public->object = name_stem(
-        source_path_name(text_trim(library ? text_between(library + 1, text_end(rest)) : rest)));
-    map->model->layout.is64 |= !map->source->image && number.size > 8;
-    return number.size >= 8 && scan_hex(&at, &public->address) == number.size &&
-           public->object.size;
-}
-
-static bool is_compiler_data(struct text name)
-{
-    static const char *const prefixes[] = {
-        ".", "$", "__imp_", "GCC_except_table", "_ZT", "_ZGV", "??_", "__real@", "__xmm@"};
-    return text_starts_any(name, prefixes, COUNT_OF(prefixes));
-}
-
-/* The linker's own code, such as import thunks, lies in no input section. */
-static uint64_t end_of_input(const struct lld_section *section, uint32_t offset)
-{
-    uint32_t input = ARRAY_FIND(section->inputs, offset);
-    if (input != NONE && offset < section->inputs.items[input].end)
-        return section->inputs.items[input].end;
-    return input + 1 < section->inputs.count ? section->inputs.items[input + 1].offset
-                                             : section->size;
-}
-
-/* A routine runs to the next, or to the end of its input section. */
-static bool add_public(struct lld_map *map, struct public *public)
-{
-    struct model *model = map->model;
-    const struct lld_section *section = public->section;
-    if (!section || !section->rva || public->offset >= section->size ||
-        strcmp(section->name, ".tls") == 0 ||
-        (section->is_code ? *public->name.at == '.' : is_compiler_data(public->name))) {
-        model->dropped.symbols++;
-        return true;
-    }
-    uint32_t rva = (uint32_t)(section->rva + public->offset);
-    uint32_t unit = row_decode(&map->reader, &public->object)
-                        ? model_add_unit(model, public->object, LANGUAGE_CXX)
-                        : NONE;
-    if (unit == NONE || !row_decode(&map->reader, &public->name))
+    scan_blanks(&at);
+    if (!scan_decimal(&at, &alignment) || at >= text_end(text))
         return false;
-    if (!section->is_code)
-        return model_add_variable(model, unit, rva, public->name);
-    return model_add_range(model, unit, rva,
-                           end_of_input(section, (uint32_t) public->offset) - public->offset) &&
-           model_add_routine(model, rva, 0, public->name);
+    row->name = text_skip_blanks(text_between(at, text_end(text)));
+    row->level = (size_t)(row->name.at - at) / INDENT_STEP;
+    return row->rva < PE_MAX_IMAGE_SIZE && row->size < PE_MAX_IMAGE_SIZE;
 }
 
-static bool locate_section(struct lld_map *map, struct public *public)
-{
-    enum { THUNK_SIZE = 6 };
-    struct lld_section *section = public->section;
-    if (section)
-        section->rva = public->address - map->base - public->offset;
-    if (section && section->is_code)
-        section->size = MAX(section->size, public->offset + THUNK_SIZE);
-    return true;
-}
-
-static bool walk_publics(struct lld_map *map, uint64_t start,
-                         bool (*visit)(struct lld_map *map, struct public *public))
-{
-    struct text row;
-    struct public public;
-    bool has_entry = false;
-    line_reader_seek(&map->reader, start);
-    while (next_row(&map->reader, &row) && !text_is(row, "Exports") &&
-           !text_starts(row, "Line numbers for")) {
-        if (text_starts(row, "entry point at") || text_is(row, "Static symbols"))
-            has_entry = true;
-        else if (!parse_public(map, row, &public))
-            return row_malformed(&map->reader, row, "0001:00000110 name 0000000140001110 unit.o");
-        else if (!visit(map, &public))
-            return false;
-    }
-    return !map->reader.has_failed &&
-           (has_entry || FAIL(map->reader.report, map->source->file.path,
-                              "the map is cut short: it has no entry point line\nLink the program "
-                              "again, and let the linker finish before converting."));
-}
-
-/* Here the map's numbers are those of the image's sections. */
-static bool place_sections(struct lld_map *map)
+static bool start_output_section(struct lld_map *map, const struct lld_row *row)
 {
     struct layout *layout = &map->model->layout;
-    for (uint32_t i = 0; i < MAX_SECTIONS; i++) {
-        struct lld_section *section = &map->sections[i];
-        if (!map->source->image) {
-            layout_append(layout, section->name, section->rva, section->size, section->is_code);
-        } else if (section->is_code && section->size > layout->items[i].size) {
-            return source_mismatch(map->source, map->reader.report,
-                                   "section %s has %" PRIu64 " bytes in the map, and %" PRIu32
-                                   " in the image",
-                                   section->name, section->size, layout->items[i].size);
-        } else {
-            section->rva = layout->items[i].rva;
-            section->size = layout->items[i].size;
-        }
-        if (!ARRAY_SORT(section->inputs) ||
-            (section->rva &&
-             !ARRAY_PUSH(map->model->segments,
-                         (struct segment){i + 1, (uint32_t)section->rva, (uint32_t)section->size})))
-            return false;
+    char name[SECTION_NAME_SIZE];
+    snprintf(name, sizeof name, "%.*s", TEXT_ARGS(row->name));
+    map->unit = NONE;
+    map->holds_code = text_is(row->name, ".text");
+    map->holds_variables =
+        text_is(row->name, ".data") || text_is(row->name, ".rdata") || text_is(row->name, ".bss");
+    if (!map->source->image) {
+        layout_append(layout, name, row->rva, row->size, map->holds_code);
+        return true;
     }
-    layout->base = map->base;
-    if (!map->source->image)
-        layout->machine = layout->is64 ? MACHINE_X64 : MACHINE_X86;
-    return true;
+    const struct section *section = section_at(layout, row->rva);
+    bool is_there = section && section->rva == row->rva && section->size == row->size;
+    if (is_there) {
+        map->is_listed[section - layout->items] = true;
+        map->holds_code = section_is_code(section);
+    }
+    /* Other sections may have been stripped or edited since. */
+    return is_there || !row->size || !(map->holds_code || map->holds_variables) ||
+           source_mismatch(map->source, map->reader.report,
+                           "section %s has %" PRIu64 " bytes at RVA %#" PRIx64
+                           " in the map, and the image has no such section",
+                           name, row->size, row->rva);
 }
 
-static bool read_parts(struct lld_map *map)
+static bool start_input_section(struct lld_map *map, const struct lld_row *row)
 {
-    struct text row;
-    if (!read_header(map))
+    const char *section_name = text_find_last(row->name, ":(");
+    struct text object = name_stem(source_path_name(
+        text_between(row->name.at, section_name ? section_name : text_end(row->name))));
+    map->unit = NONE;
+    if (!row->size || !(map->holds_code || map->holds_variables))
+        return true;
+    if (!row_decode(&map->reader, &object))
         return false;
-    while (next_row(&map->reader, &row) && !text_find(row, "Publics by Value"))
-        if (!read_input_section(map, row))
-            return false;
-    /* Without the image, only the publics tell where each section lies. */
-    uint64_t publics = line_reader_position(&map->reader);
-    bool is_cut = publics >= map->source->file.size;
-    return ((map->source->image && !is_cut) || walk_publics(map, publics, locate_section)) &&
-           place_sections(map) && walk_publics(map, publics, add_public);
+    map->unit = model_add_unit(map->model, object.size ? object : text_of("linker"), LANGUAGE_CXX);
+    return map->unit != NONE &&
+           (!map->holds_code || model_add_range(map->model, map->unit, row->rva, row->size));
 }
 
-bool read_lld_map(const struct source *source, struct model *model, m2d_report *report)
+static bool add_symbol(struct lld_map *map, struct lld_row *row)
 {
-    struct lld_map map = {.source = source, .model = model};
+    static const char *const labels[] = {".", "$", "__declspec(dllimport)", "__imp_"};
+    map->has_entry |= map->source->image && row->rva == map->source->image->entry;
+    if (map->unit == NONE || text_starts_any(row->name, labels, COUNT_OF(labels))) {
+        map->source->dropped.symbols++;
+        return true;
+    }
+    return row_decode(&map->reader, &row->name) &&
+           (map->holds_code
+                ? model_add_routine(map->model, (uint32_t)row->rva, 0, row->name)
+                : model_add_variable(map->model, map->unit, (uint32_t)row->rva, row->name));
+}
+
+/* The map has no last line. But it lists every section that the linker wrote. */
+static bool check_whole(const struct lld_map *map)
+{
+    static const char *const always_listed[] = {".text", ".rdata", ".data", ".pdata"};
+    const struct pe_image *image = map->source->image;
+    for (size_t i = 0; image && i < COUNT_OF(always_listed); i++) {
+        const struct section *section = section_named(&image->layout, always_listed[i]);
+        if (section && !map->is_listed[section - image->layout.items])
+            return FAIL(map->reader.report, map->source->file.path,
+                        "the map is cut short: it does not list the section %s\n"
+                        "Link the program again, and let the linker finish before converting.",
+                        section->name);
+    }
+    return !image || !image->entry || map->has_entry ||
+           source_mismatch(map->source, map->reader.report,
+                           "the map has no symbol at the image's entry point, RVA %#" PRIx32,
+                           image->entry);
+}
+
+static bool read_rows(struct lld_map *map)
+{
+    struct text text = text_of("");
+    while (next_row(&map->reader, &text) && !has_heading(text))
+        continue;
+    bool succeeded = !map->reader.has_failed && row_check_characters(&map->reader, text);
+    while (succeeded && next_row(&map->reader, &text)) {
+        struct lld_row row;
+        if (!parse_row(text, &row))
+            return row_malformed(&map->reader, text, "00001000 00000060    16         a.o:(.text)");
+        succeeded = row.level == 0   ? start_output_section(map, &row)
+                    : row.level == 1 ? start_input_section(map, &row)
+                                     : add_symbol(map, &row);
+    }
+    return succeeded && !map->reader.has_failed && check_whole(map);
+}
+
+static bool read_lld_map(struct source *source, struct model *model, m2d_report *report)
+{
+    struct lld_map map = {.source = source, .model = model, .unit = NONE};
     line_reader_open(&map.reader, &source->file, source->encoding, report);
-    bool succeeded = read_parts(&map);
-    model->line_advice = "This linker's maps never have any. Build with debug information, and it "
-                         "writes a PDB itself.";
-    for (size_t i = 0; i < MAX_SECTIONS; i++)
-        free(map.sections[i].inputs.items);
+    bool succeeded = read_rows(&map);
     return line_reader_close(&map.reader) && succeeded;
 }
+
+static bool is_lld_map(const struct file_head *head)
+{
+    return has_heading(head->words);
+}
+
+const struct source_kind LLD_MAP_SOURCE = {
+    .name = "ld.lld map",
+    .extension = ".map",
+    .recognise = is_lld_map,
+    .rank = RANK_MAP,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 8,
+    .line_advice = "This linker's maps never have any. Compile with -g, and do not strip.",
+    .read = read_lld_map,
+};

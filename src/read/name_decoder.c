@@ -37,7 +37,8 @@ bool decode_name(struct name_decoder *decoder, struct text *name)
 {
     if (is_plain_ascii(*name) || !name->size)
         return true;
-    if (decoder->encoding && !decode_text(decoder, name))
+    bool needs_decoding = decoder->encoding && !(decoder->is_mostly_utf8 && text_is_utf8(*name));
+    if (needs_decoding && !decode_text(decoder, name))
         return false;
     decoder->is_invalid = memchr(name->at, 0, name->size) || !text_is_utf8(*name);
     return !decoder->is_invalid;

@@ -1,34 +1,37 @@
 #include "read/source.h"
 
+#include "pe/debug_link.h"
 #include "read/name_decoder.h"
 
-static const struct {
-    const char *name;
-    enum source_rank rank;
-    uint64_t max_gigabytes;
-    bool (*read)(const struct source *source, struct model *model, m2d_report *report);
-} FORMATS[] = {
-    [SOURCE_UNKNOWN] = {"unknown", RANK_MAP, 8, NULL},
-    [SOURCE_BORLAND_MAP] = {"Delphi or C++Builder map", RANK_MAP, 8, read_borland_map},
-    [SOURCE_FPC_MAP] = {"Free Pascal map", RANK_MAP, 8, read_ld_map},
-    [SOURCE_LD_MAP] = {"GNU ld map", RANK_MAP, 8, read_ld_map},
-    [SOURCE_LLD_MAP] = {"lld map", RANK_MAP, 8, read_lld_map},
-    [SOURCE_JCL] = {"JCL debug data", RANK_DIGEST_OF_MAP, 2, read_jcl},
-    [SOURCE_DWARF] = {"DWARF", RANK_FULL, 4, read_dwarf},
-    [SOURCE_PDB] = {"PDB", RANK_FULL, 32, read_pdb},
-    [SOURCE_TD32] = {"TD32", RANK_FULL, 4, read_td32},
-};
+const struct source_kind *const SOURCE_KINDS[] = {&JCL_SOURCE,
+                                                  &TD32_SOURCE,
+                                                  &PDB_SOURCE,
+                                                  &DWARF_SOURCE,
+                                                  &MICROSOFT_MAP_SOURCE,
+                                                  &LLD_MAP_SOURCE,
+                                                  &FPC_MAP_SOURCE,
+                                                  &GNU_MAP_SOURCE,
+                                                  &ILINK_MAP_SOURCE,
+                                                  &DELPHI_MAP_SOURCE,
+                                                  NULL};
+
+const struct source_kind UNKNOWN_SOURCE = {.name = "unknown", .rank = RANK_MAP};
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
 
-const char *source_format_name(enum source_format format)
+const struct source_kind *source_recognise(const struct view *file)
 {
-    return FORMATS[format].name;
-}
-
-enum source_rank source_rank(enum source_format format)
-{
-    return FORMATS[format].rank;
+    char bytes[4096], words[sizeof bytes];
+    struct file_head head = {file, {bytes, (size_t)MIN(file->size, sizeof bytes)}, {words, 0}};
+    if (!view_peek(file, 0, bytes, head.bytes.size))
+        return &UNKNOWN_SOURCE;
+    for (size_t i = 0; i < head.bytes.size; i++)
+        if (bytes[i])
+            words[head.words.size++] = bytes[i];
+    for (const struct source_kind *const *kind = SOURCE_KINDS; *kind; kind++)
+        if ((*kind)->recognise(&head))
+            return *kind;
+    return &UNKNOWN_SOURCE;
 }
 
 bool source_mismatch(const struct source *source, m2d_report *report, const char *pattern, ...)
@@ -46,72 +49,76 @@ bool source_mismatch(const struct source *source, m2d_report *report, const char
     return false;
 }
 
-/* PowerShell and Notepad save text as UTF-16. */
-static bool transcode(struct source *source, const char *encoding, struct name_decoder *decoder,
-                      m2d_report *report)
+/* Leaves the source's file as text with no byte-order mark. PowerShell and Notepad save text as
+ * UTF-16, which becomes UTF-8 in the decoder's memory. */
+static bool remove_byte_order_mark(struct source *source, struct name_decoder *decoder)
 {
-    uint8_t *bytes = view_load(&source->file, 0, source->file.size, report);
-    struct text text = {(char *)bytes, (size_t)source->file.size};
-    decoder->encoding = encoding;
-    bool is_decoded = bytes && decode_text(decoder, &text);
-    free(bytes);
-    if (decoder->is_invalid)
-        return FAIL(report, source->file.path,
-                    "it starts as %s text but is not\nUse the file as the linker wrote it.",
-                    encoding);
-    source->file = view_of_memory(source->file.path, text.at, text.size);
-    return is_decoded;
+    decoder->encoding = view_starts(&source->file, "\xFF\xFE")   ? "UTF-16LE"
+                        : view_starts(&source->file, "\xFE\xFF") ? "UTF-16BE"
+                                                                 : NULL;
+    if (decoder->encoding) {
+        uint8_t *bytes = view_load(&source->file, 0, source->file.size, &source->fault);
+        struct text text = {(char *)bytes, (size_t)source->file.size};
+        bool is_decoded = bytes && decode_text(decoder, &text);
+        free(bytes);
+        if (!is_decoded)
+            return FAIL(&source->fault, source->file.path,
+                        "it starts as %s text but is not\nUse the file as the linker wrote it.",
+                        decoder->encoding);
+        source->file = view_of_memory(source->file.path, text.at, text.size);
+    }
+    if (view_starts(&source->file, UTF8_MARK)) {
+        source->file = view_slice(&source->file, strlen(UTF8_MARK), UINT64_MAX);
+        source->encoding = NULL;
+    }
+    return true;
 }
 
-/* A source with no numbers of its own takes those of the sections. */
-static bool number_segments(struct model *model)
+bool source_check(struct source *source)
 {
-    bool succeeded = true;
-    for (uint32_t i = model->segments.count ? NONE : 0; i < model->layout.count && succeeded; i++)
-        succeeded = ARRAY_PUSH(model->segments, (struct segment){i + 1, model->layout.items[i].rva,
-                                                                 model->layout.items[i].size});
-    return succeeded;
-}
-
-static bool read_any(const struct source *source, struct model *model, m2d_report *report)
-{
-    if (source->format == SOURCE_UNKNOWN)
+    m2d_report *report = &source->fault;
+    uint32_t crc = source->crc;
+    if (report_error(report))
+        return false;
+    if (source->kind == &UNKNOWN_SOURCE)
         return FAIL(report, source->file.path,
                     "this is not a map, nor any other debug source that map2dwarf reads%s\n"
                     "Name the .map, .tds or .jdbg of the build.",
                     source->file.size ? "" : ": it is empty");
-    if (source->file.size > FORMATS[source->format].max_gigabytes << 30)
+    if (source->file.size > source->kind->max_gigabytes << 30)
         return FAIL(report, source->file.path,
                     "it is larger than the limit of %" PRIu64 " GB for its format\n"
                     "Check that this is the file that the linker wrote.",
-                    FORMATS[source->format].max_gigabytes);
-    struct source text = *source;
-    struct name_decoder decoder = {0};
-    const char *utf16 = source_utf16_encoding(&source->file);
-    bool succeeded = !utf16 || transcode(&text, utf16, &decoder, report);
-    if (succeeded && view_starts(&text.file, UTF8_MARK)) {
-        text.file = view_slice(&text.file, strlen(UTF8_MARK), UINT64_MAX);
-        text.encoding = NULL;
-    }
-    if (source->image)
-        model->layout = source->image->layout;
-    succeeded = succeeded && FORMATS[source->format].read(&text, model, report) &&
-                number_segments(model) && model_finish(model);
-    name_decoder_free(&decoder);
-    if (!succeeded || model->routines.count)
-        return succeeded;
-    model->is_empty_source = true;
-    return FAIL(report, source->file.path,
-                "it lists no routine\nBuild the program again with a detailed map, or with debug "
-                "information.");
+                    source->kind->max_gigabytes);
+    if (source->has_crc && !debug_link_crc(&source->file, source->threads, &crc, report))
+        return false;
+    source->has_crc = false;
+    return crc == source->crc || source_mismatch(source, report,
+                                                 "its CRC is %08" PRIx32
+                                                 ", and the image's debuglink asks for %08" PRIx32,
+                                                 crc, source->crc);
 }
 
-bool source_read(const struct source *source, struct model *model, m2d_report *report)
+bool source_read(struct source *source, struct model *model)
 {
-    m2d_report own = {0};
-    bool succeeded = read_any(source, model, &own);
-    if (!succeeded && source_rank(source->format) == RANK_MAP)
-        source_explain_spoiling(&source->file, &own);
-    report_adopt(report, &own);
-    return succeeded;
+    struct view as_saved = source->file;
+    struct name_decoder decoder = {0};
+    if (source->image)
+        model->layout = source->image->layout;
+    bool succeeded = source_check(source) && remove_byte_order_mark(source, &decoder) &&
+                     source->kind->read(source, model, &source->fault);
+    source->file = as_saved;
+    name_decoder_free(&decoder);
+    if (!succeeded)
+        return false;
+    if (source->kind->naming != NAMING_DECLARED)
+        FOR_EACH (struct routine, routine, model->routines)
+            routine->naming = source->kind->naming;
+    if (!model_finish(model, &source->dropped))
+        return false;
+    source->is_empty = !model->routines.count;
+    return !source->is_empty ||
+           FAIL(&source->fault, source->file.path,
+                "it lists no routine\nBuild the program again with a detailed map, or with debug "
+                "information.");
 }

@@ -5,61 +5,84 @@
 #include "model/model.h"
 #include "pe/image.h"
 
-#define FPC_MAP_HEADING "Memory map (ImageBase="
-#define LD_MAP_HEADING "Linker script and memory map"
-#define LLD_MAP_HEADING "Preferred load address is"
-#define JCL_SIGNATURE "JDBG"
-#define JCL_SECTION "JCLDEBUG"
+/* How a source came to be known. */
+enum source_origin {
+    ORIGIN_NAMED,    /* by the user */
+    ORIGIN_BESIDE,   /* it lies beside the image, under its name */
+    ORIGIN_EMBEDDED, /* it lies within an image */
+    ORIGIN_LINKED,   /* the image names it, in a debuglink or as its PDB */
+};
 
-enum source_format {
-    SOURCE_UNKNOWN,
-    SOURCE_BORLAND_MAP,
-    SOURCE_FPC_MAP,
-    SOURCE_LD_MAP,
-    SOURCE_LLD_MAP,
-    SOURCE_JCL,
-    SOURCE_DWARF, /* its file is the image or debug file that holds it */
-    SOURCE_PDB,
-    SOURCE_TD32,
+/* How much of a source is wanted. A reader may give more. */
+enum detail {
+    DETAIL_ALL,
+    DETAIL_LINES, /* routines, globals, lines and inlined calls; no types and no locals */
 };
 
 struct source {
-    struct view file;
-    enum source_format format;
+    struct view file; /* for DWARF, the image or debug file that holds it */
+    const struct source_kind *kind;
+    enum source_origin origin;
     const struct pe_image *image; /* which the source must match; NULL to take it at its word */
     const char *encoding;         /* of its names; NULL for UTF-8 */
     unsigned threads;
-    bool is_own;      /* an earlier conversion wrote it, so any other source is fresher */
-    bool is_embedded; /* it lies within an image */
+    enum detail detail;
+    bool has_crc; /* a debuglink asks for the CRC below, which is checked before it is read */
+    uint32_t crc;
+
+    /* What reading it has shown. */
+    bool is_own;   /* map2dwarf wrote it. This may be known earlier, too */
+    bool is_empty; /* why reading failed: nothing is damaged, but there is nothing of use */
+    bool has_units_without_ranges; /* DWARF in which LLVM finds no line */
+    struct dropped dropped;
+    m2d_report fault; /* why it cannot be used, once that is known */
 };
 
-/* By content alone. */
-enum source_format source_recognise(const struct view *file);
-/* NULL unless the file starts with the mark of UTF-16. */
-const char *source_utf16_encoding(const struct view *file);
-/* For a map that could not be read: if its first rows show that it was pasted or captured from a
- * terminal, that replaces what the report says. */
-void source_explain_spoiling(const struct view *file, m2d_report *report);
+/* The start of a file. */
+struct file_head {
+    const struct view *file;
+    struct text bytes;
+    struct text words; /* the bytes without zeros, so that UTF-16 reads as ASCII does */
+};
 
-const char *source_format_name(enum source_format format);
 /* The earlier ranks say more. A full source has exact sizes and lines, but may lack whole units. */
 enum source_rank { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };
-enum source_rank source_rank(enum source_format format);
 
-/* Fills and finishes a zeroed model. model_free must follow either way. */
-bool source_read(const struct source *source, struct model *model, m2d_report *report);
+/* One format. Its reader defines it, and SOURCE_KINDS lists it. */
+struct source_kind {
+    const char *name;
+    const char *extension; /* under which it is looked for beside an image, or NULL */
+    bool (*recognise)(const struct file_head *head);
+    /* The source within an image, or an empty view. NULL if it is never there. */
+    struct view (*embedded_in)(const struct pe_image *holder);
+    enum source_rank rank;
+    enum naming naming; /* of its routines */
+    uint64_t max_gigabytes;
+    const char *line_advice; /* how to get line numbers, if it has none */
+    /* Adds to the model in any order. If the source has an image, the model has its layout. */
+    bool (*read)(struct source *source, struct model *model, m2d_report *report);
+    const struct part_reader *by_parts; /* NULL if it can only be read whole */
+};
+
+extern const struct source_kind JCL_SOURCE, TD32_SOURCE, PDB_SOURCE, DWARF_SOURCE,
+    MICROSOFT_MAP_SOURCE, LLD_MAP_SOURCE, FPC_MAP_SOURCE, GNU_MAP_SOURCE, ILINK_MAP_SOURCE,
+    DELPHI_MAP_SOURCE, UNKNOWN_SOURCE;
+
+/* In the order in which they are tried. The last is NULL. */
+extern const struct source_kind *const SOURCE_KINDS[];
+
+/* By content alone. It may be UNKNOWN_SOURCE, which fails to be read. */
+const struct source_kind *source_recognise(const struct view *file);
+
+/* What every way of reading a source begins with: its size, its CRC, and any fault that is known.
+ */
+bool source_check(struct source *source);
+
+/* Fills and finishes a zeroed model, or sets the source's fault. model_free must follow. */
+bool source_read(struct source *source, struct model *model);
 
 /* For readers: refuses a source that belongs to another build, saying what differs. Is false. */
 bool source_mismatch(const struct source *source, m2d_report *report, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
-
-/* The readers, which only fill the model. */
-bool read_borland_map(const struct source *source, struct model *model, m2d_report *report);
-bool read_ld_map(const struct source *source, struct model *model, m2d_report *report);
-bool read_lld_map(const struct source *source, struct model *model, m2d_report *report);
-bool read_dwarf(const struct source *source, struct model *model, m2d_report *report);
-bool read_pdb(const struct source *source, struct model *model, m2d_report *report);
-bool read_td32(const struct source *source, struct model *model, m2d_report *report);
-bool read_jcl(const struct source *source, struct model *model, m2d_report *report);
 
 #endif

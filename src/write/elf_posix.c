@@ -2,9 +2,15 @@
 #include <gelf.h>
 
 #include "write/dwarf/dwarf.h"
-#include "write/elf.h"
+#include "write/outputs.h"
+/* An ELF side file, for Linux tools that look at a program under Wine: its code, symbols and DWARF.
+ */
 
 enum { MAX_ELF_SECTIONS = MAX_SECTIONS + DWARF_SECTION_COUNT + 5, SEGMENTS_AT = 128 };
+
+/* Right behind the largest ELF header lie this mark and then the build id. */
+static const char OWN_MARK[16] = "map2dwarf";
+enum { OWN_MARK_AT = 64, OWN_ID_AT = OWN_MARK_AT + sizeof OWN_MARK };
 
 struct elf_section {
     GElf_Shdr header;
@@ -191,7 +197,8 @@ static bool write_parts(struct elf *elf, Elf *file)
     return succeeded && elf_update(file, ELF_C_WRITE) > 0;
 }
 
-static bool write_file(struct elf *elf, struct staged *staged, m2d_report *report)
+static bool write_file(struct elf *elf, struct digest guid, struct staged *staged,
+                       m2d_report *report)
 {
     elf_version(EV_CURRENT);
     errno = 0;
@@ -204,12 +211,13 @@ static bool write_file(struct elf *elf, struct staged *staged, m2d_report *repor
              "libelf cannot write it: %s\nCheck --load-address against the program's word size.",
              elf_errmsg(-1));
     elf_end(file);
-    return succeeded &&
-           staged_write(staged, ELF_OWN_MARK_AT, ELF_OWN_MARK, sizeof ELF_OWN_MARK, report);
+    return succeeded && staged_write(staged, OWN_MARK_AT, OWN_MARK, sizeof OWN_MARK, report) &&
+           staged_write(staged, OWN_ID_AT, guid.bytes, DIGEST_SIZE, report);
 }
 
-bool elf_write(const struct model *model, struct digest guid, const struct pe_image *code,
-               const struct layout *placed, struct staged *staged, m2d_report *report)
+/* `code` holds the image's bytes, and may be NULL. `placed` says where they lie in its file. */
+static bool write_model(const struct model *model, struct digest guid, const struct pe_image *code,
+                        const struct layout *placed, struct staged *staged, m2d_report *report)
 {
     struct elf elf = {.model = model,
                       .end = SEGMENTS_AT + segment_count(&model->layout) * sizeof(Elf64_Phdr)};
@@ -222,8 +230,35 @@ bool elf_write(const struct model *model, struct digest guid, const struct pe_im
     place(&elf, names, 0);
     FOR_EACH (const struct elf_section, section, elf)
         succeeded &= !section->content.has_failed;
-    succeeded = succeeded && (!staged->file || write_file(&elf, staged, report));
+    succeeded = succeeded && (!staged->file || write_file(&elf, guid, staged, report));
     FOR_EACH (struct elf_section, section, elf)
         buffer_close(&section->content);
     return succeeded;
 }
+
+static bool write_elf(const struct build *build, struct staged *staged, m2d_report *report)
+{
+    struct model loaded = *build->model;
+    const struct pe_image *result = build->image ? build->await_result(build->context) : NULL;
+    return (result || !build->image) &&
+           run_time_base(build, &loaded.layout.base, staged->path, report) &&
+           write_model(&loaded, build->id->guid, build->image, result ? &result->layout : NULL,
+                       staged, report);
+}
+
+static bool has_mark(const struct view *file, struct digest *id)
+{
+    struct view mark = view_slice(file, OWN_MARK_AT, UINT64_MAX);
+    return view_starts(file, ELFMAG) && view_starts(&mark, OWN_MARK) &&
+           view_peek(file, OWN_ID_AT, id->bytes, DIGEST_SIZE);
+}
+
+const struct output_kind ELF_OUTPUT = {
+    .option = "elf",
+    .key = "elf",
+    .extension = ".elf",
+    .option_at = offsetof(m2d_options, elf),
+    .outcome_at = offsetof(m2d_outcome, elf),
+    .has_mark = has_mark,
+    .write = write_elf,
+};

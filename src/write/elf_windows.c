@@ -1,14 +1,10 @@
-/* libelf does not build for Windows. */
-#include "write/elf.h"
+/* libelf does not build for Windows, so the options are refused before anything is written. */
+#include "write/outputs.h"
 
-bool elf_write(const struct model *model, struct digest guid, const struct pe_image *code,
-               const struct layout *placed, struct staged *staged, m2d_report *report)
-{
-    (void)model;
-    (void)guid;
-    (void)code;
-    (void)placed;
-    return FAIL(report, staged->path,
-                "the Windows build writes no ELF files\nUse the Linux build, where the tools that "
-                "read them run.");
-}
+const struct output_kind ELF_OUTPUT = {
+    .option = "elf",
+    .key = "elf",
+    .extension = ".elf",
+    .option_at = offsetof(m2d_options, elf),
+    .outcome_at = offsetof(m2d_outcome, elf),
+};

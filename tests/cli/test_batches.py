@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from support import readers
 from support.desk import COMMAND
+from support.tools import run
 
 
 def outcomes(done):
@@ -142,3 +143,68 @@ def test_only_a_terminal_gets_a_progress_bar(desk, release):
     os.close(terminal)
     assert b"[###############---------------] 2/4" in shown
     assert shown.endswith(b" \r2 converted, 1 skipped, 1 failed\r\n")
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("closed", [[2], [1], [0, 1, 2]])
+def test_closed_streams_reach_no_image(desk, closed):
+    original = many_pairs(desk, 200)
+    desk.ok("app.exe")
+    desk.run("many", "-j8", "-v", preexec_fn=lambda: [os.close(number) for number in closed])
+    results = {data for name, data in desk.files().items() if name.endswith(".exe")}
+    assert results == {(desk / "app.exe").read_bytes()} != {original}
+
+
+def test_backups_and_hidden_folders_are_left_alone(desk):
+    spared = ["app.bak", "app.exe.ORIG", "app.~exe", ".git/app.exe", "__history/app.exe"]
+    for name in ["app.exe", *spared]:
+        desk.pair(image=name)
+    assert outcomes(desk.ok(".", "--json")) == [("./app.exe", "converted")]
+    desk.ok("app.bak")
+
+
+@pytest.mark.parametrize("size", [2, 70, 0x300])
+def test_image_that_is_cut_short_fails(desk, size):
+    image = desk.pair()
+    image.write_bytes(image.read_bytes()[:size])
+    (desk / "app.map").unlink()
+    done = desk.run(".", "--json")
+    assert (done.returncode, outcomes(done)) == (1, [("./app.exe", "failed")])
+
+
+@pytest.mark.linux
+def test_image_that_may_not_be_read_fails(desk):
+    for path in (desk.pair(), desk.put("secret.txt", "no image")):
+        path.chmod(0)
+    (desk / "app.map").unlink()
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
+    done = run(*as_user * (os.geteuid() == 0), *COMMAND, ".", "--json", cwd=desk.path)
+    assert (done.returncode, outcomes(done)) == (1, [("./app.exe", "failed")])
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("limit", [6, 8, 10])
+def test_lack_of_descriptors_is_never_a_skip(desk, limit):
+    original = many_pairs(desk, 24)
+    done = desk.run("many", "-j16", "--json", env={"ASAN_OPTIONS": "detect_leaks=0"},
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+    left = sum(path.read_bytes() == original for path in (desk / "many").iterdir())
+    states = [status for _, status in outcomes(done)]
+    assert (done.returncode, states.count("failed"), len(states)) == (int(left > 0), left, 24)
+
+
+def test_info_and_verify_take_folders(desk, release):
+    desk.run("release")
+    images = [name for name, _ in release]
+    assert [row["file"].replace("\\", "/") for row in desk.objects("info", "release")] == images
+    done = desk.run("verify", "release", "--json")
+    verdicts = [json.loads(row)["ok"] for row in done.stdout.splitlines()]
+    assert (done.returncode, verdicts) == (1, [status == "converted" for _, status in release])
+
+
+@pytest.mark.linux
+def test_info_lists_a_folder_once(desk):
+    many_pairs(desk, 20)
+    done = run("strace", "-e", "trace=/open", *COMMAND, "info", *(desk / "many").glob("*.map"),
+               env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode == 0 and done.stderr.count("O_DIRECTORY") == 1

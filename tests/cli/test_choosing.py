@@ -2,6 +2,7 @@
 
 import pytest
 from support import readers
+from support.tools import llvm, output
 
 UNITS = {0x1000: "System", 0x1100: "Orders", 0x2000: "Shop"}
 
@@ -13,11 +14,13 @@ UNITS = {0x1000: "System", 0x1100: "Orders", 0x2000: "Shop"}
     (["--exclude", "*stem", "--exclude", "SHOP"], ["Orders"]),
     (["--include", "0002"], ["Shop"]),
     (["--exclude", "0002"], ["System", "Orders"]),
+    (["--include", "[n-p,]rders;S[!y]*"], ["Orders", "Shop"]),
     (["--include", "0001", "--exclude", "Orders"], ["System"]),
 ])
 def test_filters(desk, options, kept):
     image = desk.pair()
-    assert desk.ok("app.exe", *options).stderr == ""
+    said = desk.ok("app.exe", *options).stderr
+    assert "have no line numbers" in said if kept == ["System"] else said == ""
     found = readers.gdb(image, UNITS)
     assert [name.split(".")[0] for name, _ in found if name != "-"] == kept
     assert {name.split(".")[0] for name in readers.coff_symbols(image).values()} == set(kept)
@@ -102,3 +105,28 @@ def test_short_names(desk, full, short):
     desk.edit("app.map", b"TOrder.Add", full.encode())
     desk.ok("app.exe", "--short-names")
     assert readers.addr2line(image, [0x1100])[0][0] == "Orders." + short
+
+
+def test_source_dir_makes_one_file_of_its_spellings(desk):
+    desk.pair()
+    desk.edit("app.map", b"Shop(Shop.dpr)", b"Shop(ORDERS.PAS)")
+    desk.put("src/Orders.pas", "unit Orders;")
+    desk.ok("app.exe", "--pdb", "--source-dir", "src")
+    names = output(llvm("llvm-pdbutil"), "dump", "--string-table", desk / "app.pdb")
+    assert names.count("Orders.pas") == 1
+
+
+@pytest.mark.parametrize("folder, shipped", [
+    ("C:\\Users\\mlopez\\shop\\", "shop\\"), ("d:/documents and settings/mlopez/", ""),
+    ("\\\\files\\c$\\Users\\mlopez\\", ""), ("..\\..\\Users\\mlopez\\a\\", "a\\"),
+    ("Z:\\home\\mlopez\\", ""), ("/home/mlopez/src/", "src/"), ("/mnt/c/Users/mlopez/", ""),
+    ("C:\\shop\\Users\\Forms\\", "C:\\shop\\Users\\Forms\\"), ("Users\\Forms\\", "Users\\Forms\\")])
+def test_image_does_not_name_the_developer(desk, folder, shipped):
+    image = desk.pair()
+    desk.edit("app.map", b"(Orders.pas)", f"({folder}Orders.pas)".encode())
+    desk.ok("app.exe", "--pdb", "--split", "-o", "split.exe")
+    desk.ok("app.exe")
+    assert b"mlopez" not in image.read_bytes() + (desk / "split.exe").read_bytes()
+    assert places(image, 0x1194) == [shipped.replace("\\", "/") + "Orders.pas:31"]
+    for side_file in ("split.pdb", "split.debug"):
+        assert desk.lookup(side_file, [0x1194])[0][1] == f"{folder}Orders.pas:31"

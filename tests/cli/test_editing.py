@@ -125,8 +125,9 @@ def test_later_edit_is_never_thrown_away(desk, edit):
     image = desk.pair()
     desk.ok("app.exe")
     image.write_bytes(EDITS[edit](pe.Image(image.read_bytes())))
-    desk.refuses("strip", "app.exe", saying="edited since")
-    desk.refuses("app.exe", saying="edited since")
+    saying = ["signed since", "--drop-signature"] if edit == "signed" else "edited since"
+    desk.refuses("strip", "app.exe", saying=saying)
+    desk.refuses("app.exe", saying=saying)
 
 
 def test_image_signed_after_conversion_converts_with_consent(desk):
@@ -143,10 +144,30 @@ def test_strip_needs_a_converted_image(desk):
     desk.refuses("strip", "app.exe", saying="not converted")
 
 
+def test_image_signed_after_conversion_strips_with_consent(desk):
+    image = desk.pair()
+    original = image.read_bytes()
+    desk.ok("app.exe")
+    image.write_bytes(pe.signed(image.read_bytes()))
+    desk.ok("strip", "app.exe", "--drop-signature")
+    assert image.read_bytes() == original
+
+
+def test_header_that_the_jcl_has_overfilled(desk):
+    image = desk.pair(adjust=lambda blueprint: setattr(blueprint, "pe_at", 0x280))
+    linked = pe.Image(image.read_bytes())
+    image.write_bytes(original := pe.patched(linked.data, linked.pe_at + 84, b"\0\4\0\0"))
+    assert "wrong  image: Windows" not in desk.run("verify", "app.exe").stdout
+    desk.ok("app.exe")
+    assert readers.symbolizer(image, [0x1194]) == [("Orders.TOrder.Total", "Orders.pas:31")]
+    desk.ok("strip", "app.exe")
+    assert image.read_bytes() == original
+
+
 def test_record_from_a_newer_release(desk):
     desk.pair()
     desk.ok("app.exe")
-    desk.edit("app.exe", b"map2dwarf\0\0\0\1", b"map2dwarf\0\0\0\x63")
+    desk.edit("app.exe", b"map2dwarf\0\0\0\2", b"map2dwarf\0\0\0\x63")
     desk.refuses("strip", "app.exe", saying=["version 99", "Upgrade"])
 
 
@@ -155,3 +176,29 @@ def test_every_released_record_version_restores(desk, version):
     image = desk.put("app.exe", (FIXTURES / f"undo/v{version}-converted.bin").read_bytes())
     desk.ok("strip", "app.exe")
     assert image.read_bytes() == (FIXTURES / f"undo/v{version}-original.bin").read_bytes()
+
+
+def test_files_of_version_1_verify_and_convert_again(desk):
+    image = desk.pair()
+    original = image.read_bytes()
+    for extension in ("exe", "debug", "pdb"):
+        desk.put(f"app.{extension}", (FIXTURES / f"undo/v1-split-{extension}.bin").read_bytes())
+    assert desk.ok("verify", "app.exe").stdout.count("agrees with the") == 2
+    assert desk.lookup("app.exe", [0x1194]) == [("Orders.TOrder.Total", "Orders.pas:31")]
+
+    (desk / "app.debug").unlink()
+    desk.ok("app.exe", "--read-only", "--split")
+    assert "Line 31" in readers.gdb_says(image, "info line *0x401194")
+    (desk / "app.pdb").rename(desk / "away")
+    assert "wrong  PDB" in desk.run("verify", "app.exe").stdout
+    (desk / "away").rename(desk / "app.pdb")
+
+    # It also counts as an earlier result, when the program has been built again.
+    desk.pair(image="new/app.exe", adjust=lambda blueprint: blueprint.add(".more", b"changed"))
+    for name in ("exe", "debug", "pdb"):
+        desk.put(f"out/app.{name}", (desk / f"app.{name}").read_bytes())
+    desk.ok("new/app.exe", "-o", "out/app.exe", "--split", "--pdb")
+
+    desk.ok("app.exe", "--split", "--pdb")
+    desk.ok("strip", "app.exe")
+    assert image.read_bytes() == original

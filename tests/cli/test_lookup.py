@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support import jcl, pe, readers
-from support.desk import COMMAND
+from support.desk import COMMAND, origin
 from support.expected import Expected, fixtures
 
 TOTAL = "Orders.TOrder.Total+0x34  Orders.pas:31"
@@ -48,7 +48,7 @@ def test_standard_input_as_people_save_it(desk):
     done = desk.run("lookup", "app.map", stdin="\ufeff0x401194\r\n\r\n 401000 \nnonsense\n1")
     assert done.stdout.splitlines() == [f"0x401194  {TOTAL}", "401000  System.Move+0x0  ??:0",
                                         "nonsense  ??  ??:0", "1  ??  ??:0"]
-    assert done.returncode == 1 and 'standard input:4: error: "nonsense" is not' in done.stderr
+    assert done.returncode == 1 and origin("standard input", 4) + 'error: "nonsense"' in done.stderr
 
 
 def test_answers_each_line_before_the_next_comes(desk):
@@ -119,3 +119,30 @@ def test_info_goes_on_after_a_bad_file(desk):
     done = desk.run("info", "gone.map", "app.map", "--json")
     bad, good = map(json.loads, done.stdout.splitlines())
     assert done.returncode == 1 and "cannot open" in bad["error"] and good["has_lines"]
+
+
+@pytest.mark.parametrize("name", ["app.map", "app.exe", "app.pdb"])
+def test_offset_past_its_segment(desk, name):
+    desk.pair()
+    desk.ok("app.exe", "--pdb")
+    done = desk.run("lookup", name, "0001:00001000", "0002:00000000")
+    assert done.returncode == 1 and "past the end of its segment" in done.stderr
+    assert [row.split()[1] for row in done.stdout.splitlines()] == ["??", "Shop.Shop+0x0"]
+
+
+def test_lone_map_that_records_no_base(desk):
+    desk.pair("delphi/delphi7").unlink()
+    assert desk.objects("info", "app.map")[0]["base"] is None
+    assert "--rva" in desk.run("lookup", "app.map", "401000").stderr
+    assert "??+" not in desk.ok("lookup", "app.map", "0001:00000000").stdout
+
+
+def test_encoding_leaves_utf8_formats_alone(desk):
+    desk.pair()
+    desk.edit("app.map", b"Total", "Größe".encode("cp1252"))
+    desk.ok("app.exe", "--pdb", "--encoding", "cp1252")
+    desk.put("lone.jdbg", jcl.build([(0x1000, "Maß")], [], [(0x1000, "Maß", "Größe")], []))
+    for name in ("app.exe", "app.pdb"):
+        assert desk.lookup(name, [0x1194], "--encoding", "cp1252")[0][0] == "Orders.TOrder.Größe"
+    assert desk.lookup("lone.jdbg", [0x1000], "--encoding", "cp1252")[0][0] == "Maß.Größe"
+    desk.ok("verify", "app.exe", "--encoding", "cp1252")

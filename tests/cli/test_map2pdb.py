@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import pdb_file, readers
+from support import pdb_file, pe, readers
 from support.desk import COMMAND
 from support.pdb_file import Pdb
 from support.tools import llvm, output
@@ -18,7 +18,7 @@ def public_names(path):
 def test_bind_gives_the_same_files_as_the_native_options(desk):
     desk.pair(image="a/app.exe")
     image = desk.pair(image="b/app.exe")
-    desk.ok("a/app.exe", "--pdb", "--no-dwarf")
+    desk.ok("a/app.exe", "--pdb-path", "b/app.pdb", "--no-dwarf")
     desk.ok("map2pdb", "-BIND", "-format:Map", "b/app.map")
     assert readers.symbolizer(image, [0x1194]) == TOTAL
     assert all((desk / "a" / name).read_bytes() == (desk / "b" / name).read_bytes()
@@ -73,7 +73,20 @@ def test_yaml_comes_from_llvm(desk):
 
 
 @pytest.mark.parametrize("word",
-                         ["-blocksize:1000", "-blocksize:x", "-format:elf", "-what", "b.map"])
+                         ["-blocksize:1000", "-blocksize:x", "-format:elf", "b.map"])
 def test_wrong_usage(desk, word):
     desk.pair()
     desk.refuses("map2pdb", "app.map", word, saying="error", status=2)
+
+
+def test_unknown_switches_are_ignored(desk):
+    image = desk.pair()
+    assert "-what is ignored" in desk.ok("map2pdb", "-what", "-bind", "app.map").stderr
+    assert readers.symbolizer(image, [0x1194]) == TOTAL
+
+
+def test_path_of_the_pdb_is_stored_as_given(desk):
+    image = desk.pair()
+    (desk / "symbols").mkdir()
+    desk.ok("map2pdb", "-bind", "-pdb:symbols/shop.pdb", "app.map")
+    assert pe.Image(image.read_bytes()).codeview()[2] == "symbols/shop.pdb"

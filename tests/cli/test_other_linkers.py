@@ -2,7 +2,9 @@
 
 import pytest
 from support import pascal, readers
-from support.tools import llvm, output, run
+from support.tools import llvm, mingw, output, run
+from support.desk import origin
+from support.expected import Expected
 
 
 @pytest.mark.parametrize("fixture, old, new, difference", [
@@ -45,7 +47,7 @@ def test_damaged_row_is_named_by_its_line(desk, fixture, old, new):
     desk.pair(fixture)
     line = (desk / "app.map").read_bytes().partition(old)[0].count(b"\n") + 1
     desk.edit("app.map", old, new)
-    desk.refuses("app.exe", saying=f"app.map:{line}: error: malformed")
+    desk.refuses("app.exe", saying=origin("app.map", line) + "error: malformed")
 
 
 def test_segments_only_map_names_the_setting(desk):
@@ -88,3 +90,65 @@ def test_map_from_lld_itself(desk):
     output(llvm("lld-link"), "/map", "/entry:start", "/subsystem:console", "a.o", cwd=desk.path)
     desk.ok("a.exe")
     assert sorted(readers.coff_symbols(desk / "a.exe").values()) == ["_ZN1nL5twiceEi", "start"]
+
+
+def test_unknown_block_before_the_units(desk):
+    image = desk.pair("cpp/ilink32")
+    desk.edit("app.map", b"Detailed map", b"Heaps\n code  0x00000400 / 0x08000000\n\nDetailed map")
+    desk.ok("app.exe")
+    Expected("cpp/ilink32").assert_found(readers.symbolizer, image)
+
+
+EUREKALOG = """
+ Start Length Name Class
+ 0001:00000000 00000000CH _TEXT                  CODE
+
+Detailed map of segments
+ 0001:00000100 00000040 C=CODE    S=_TEXT    G=(none)   M=Main.cpp ACBP=A9
+
+  Address         Publics by Value
+
+ 0001:00000020       Sysinit.VclInit
+ 0001:00000100       WinMain
+ 0001:00000180       Forms.TApplication.Run
+
+Line numbers for Main(Main.cpp) segment .text
+
+     9 0001:00000100    11 0001:0000011B
+"""
+
+
+def test_map_that_eurekalog_rewrote(desk):
+    image = desk.pair("cpp/ilink32")
+    desk.put("app.map", EUREKALOG.replace("0001:00000100 00000040", "0001:00000100 00400000"))
+    desk.refuses("app.exe", saying="past the end of the image's code")
+    desk.put("app.map", EUREKALOG)
+    desk.ok("app.exe")
+    assert readers.gdb(image, [0x1030, 0x1120, 0x1150, 0x1190]) == [
+        ("Sysinit.VclInit", "-"), ("WinMain", "Main.cpp:11"), ("-", "-"),
+        ("Forms.TApplication.Run", "-")]
+
+
+@pytest.mark.wine
+@pytest.mark.parametrize("is64", [False, True])
+def test_map_of_ld_lld(desk, is64):
+    def link(name, factor, *words):
+        desk.put("a.c", "int total = 4; int triple(int n) { return %s * n + total; }\n"
+                        "int start(void) { return triple(14); }" % factor)
+        output(mingw(is64, "gcc"), "-c", "a.c", cwd=desk.path)
+        output(llvm("ld.lld"), "-m", "i386pep" if is64 else "i386pe", "a.o", "-e", "start",
+               "-Map", "app.map", "-o", name, *words, cwd=desk.path)
+
+    link("twin.exe", 3)
+    link("app.exe", 3, "-s")
+    whole = (desk / "app.map").read_text()
+    desk.put("app.map", whole[:whole.index(".data")].rpartition("\n")[0])
+    desk.refuses("app.exe", saying="cut short")
+    link("other.exe", "n / 7 * n % 5")
+    desk.refuses("app.exe", saying="does not match")
+    desk.put("app.map", whole)
+    desk.ok("app.exe")
+    wanted = {rva: name for rva, name in readers.coff_symbols(desk / "twin.exe").items()
+              if name.lstrip("_") in ("triple", "start")}
+    assert [name for name, _ in readers.gdb(desk / "app.exe", wanted)] == list(wanted.values())
+    assert len(wanted) == 2

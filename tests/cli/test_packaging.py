@@ -4,6 +4,7 @@ import os
 import re
 import tarfile
 import zipfile
+from xml.etree import ElementTree
 
 import pytest
 from support import readers
@@ -104,9 +105,13 @@ def test_make_target(desk, installed):
 
 PROJECT = """\
 <Project ToolsVersion="4.0" xmlns="http://schemas.microsoft.com/developer/msbuild/2003">
-  <PropertyGroup><OutputPath>Win32 Debug/app.exe</OutputPath></PropertyGroup>
-  <Target Name="Build"><Message Text="map setting $(DCC_MapFile)"/></Target>
+  <PropertyGroup>
+    <OutputPath>Win32 Debug/app.exe</OutputPath>
+    <BuildDependsOn>Link</BuildDependsOn>
+  </PropertyGroup>
   <Import Project="%s"/>
+  <Target Name="Link"><Message Text="map setting $(DCC_MapFile) $(ILINK_MapFileType)"/></Target>
+  <Target Name="Build" DependsOnTargets="$(BuildDependsOn)"/>
 </Project>"""
 
 
@@ -118,11 +123,19 @@ def test_msbuild_targets_on_a_mock_project(desk, installed):
     desk.put("app.dproj", PROJECT % (installed / "share/map2dwarf/map2dwarf.targets"))
     image = desk.pair(image="Win32 Debug/app.exe")
     original = image.read_bytes()
-    assert build("/p:Map2DwarfEnabled=false").returncode == 0 and image.read_bytes() == original
-    assert "map setting 3" in build().stdout
+    for setting in ("Map2DwarfEnabled=false", "Platform=Android64", "Platform=Linux64"):
+        assert build(f"/p:{setting}").returncode == 0 and image.read_bytes() == original
+    assert "map setting 3 DetailedSegments" in build("/p:Platform=Win32").stdout
     assert_converted(image)
     (desk / "Win32 Debug/app.map").unlink()
     assert build().returncode != 0
+
+
+def test_msbuild_targets_use_nothing_newer_than_msbuild_2():
+    project = ElementTree.parse(ROOT / "packaging/map2dwarf.targets").getroot()
+    (target,) = project.findall("{*}Target")
+    assert set(target.attrib) <= {"Name", "Condition", "DependsOnTargets"}
+    assert not target.findall("{*}PropertyGroup") + target.findall("{*}ItemGroup")
 
 
 def test_tarball_builds_passes_its_tests_and_installs(desk, release):

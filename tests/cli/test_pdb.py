@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import re
 import struct
-import uuid
 
 import pytest
 from support import pdb_file, pe, readers, synthetic
@@ -204,18 +203,3 @@ def test_failed_rename_leaves_the_pair_as_it_was(desk, nth, was_bound):
     done = run("strace", "-f", "-o", "/dev/null", "-e", f"inject=/rename:error=EIO:when={nth}",
                *COMMAND, "app.exe", "--pdb", cwd=desk.path, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert done.returncode == 1 and desk.files() == before
-
-
-def test_symbol_store(desk):
-    image = desk.pair()
-    for _ in range(2):
-        desk.ok("app.exe", "--symbol-store", "store")
-    guid = uuid.UUID(bytes_le=Pdb(desk / "app.pdb").guid).hex.upper()
-    size = pe.Image(image.read_bytes()).size
-    assert {name: data for name, data in desk.files().items() if name.startswith("store")} == {
-        f"store/app.pdb/{guid}1/app.pdb": (desk / "app.pdb").read_bytes(),
-        f"store/app.exe/2A425E19{size:x}/app.exe": image.read_bytes()}
-    desk.edit("app.map", b"TOrder.Add", b"TOrder.Sub")
-    desk.refuses("app.exe", "--symbol-store", "store", saying="another build")
-    desk.ok("app.exe", "--symbol-store", "store", "--force")
-    assert len(list((desk / "store/app.pdb").iterdir())) == 2

@@ -2,6 +2,7 @@
 
 import pytest
 from support import pe
+from support.desk import origin
 
 
 @pytest.mark.parametrize("old, new, difference", [
@@ -55,7 +56,7 @@ def test_damaged_row_is_named_by_its_line(desk, old, new):
     before, _, after = (desk / "app.map").read_bytes().rpartition(old)
     desk.put("app.map", before + new + after)
     line = before.count(b"\n") + 1
-    desk.refuses("app.exe", saying=f"map2dwarf: app.map:{line}: error: ")
+    desk.refuses("app.exe", saying=origin("app.map", line) + "error: ")
 
 
 def test_row_past_the_limit(desk):
@@ -155,3 +156,16 @@ def test_map_that_was_pasted_or_captured(desk, fixture, old, new, cause):
     desk.pair(fixture)
     desk.edit("app.map", old, new)
     desk.refuses("app.exe", saying=cause)
+
+
+def test_odd_character_is_not_blamed_for_another_fault(desk):
+    desk.pair()
+    desk.edit("app.map", b"M=System", b"M=Sys\xC2\xA0tem")
+    desk.edit("app.map", b"00000200H", b"00000300H")
+    desk.refuses("app.exe", saying="does not match")
+
+
+def test_damaged_segment_row_is_not_taken_for_an_unknown_block(desk):
+    desk.pair()
+    desk.edit("app.map", b" 0002:00402000 00000040H", b" garbage")
+    desk.refuses("app.exe", saying=origin("app.map", 4) + "error: malformed")

@@ -1,7 +1,9 @@
 """The image is replaced in one step, or not at all."""
 
+import os
 import re
 import resource
+import struct
 
 import pytest
 from support.desk import COMMAND
@@ -23,6 +25,44 @@ def test_mode_is_kept(desk, mode):
     for words in (["app.exe", "-o", "out.exe"], ["app.exe"], ["strip", "app.exe"]):
         desk.ok(*words)
         assert {path.stat().st_mode & 0o7777 for path in (image, desk / "out.exe")} == {mode}
+
+
+ACL = "system.posix_acl_access"
+# The owner and the user 1234 may read and write, and the group may not.
+ENTRIES = struct.pack("<I" + "HHi" * 5, 2, 1, 6, -1, 2, 6, 1234, 4, 0, -1, 16, 6, -1, 32, 0, -1)
+
+
+def test_acl_and_attributes_are_kept(desk):
+    image = desk.pair()
+    os.setxattr(image, ACL, ENTRIES)
+    os.setxattr(image, "user.origin", b"build 7")
+    for words in (["app.exe", "--pdb"], ["strip", "app.exe"]):
+        desk.ok(*words)
+        assert os.getxattr(image, "user.origin") == b"build 7"
+        assert os.getxattr(image, ACL) == ENTRIES
+    # The umask may narrow the mask, which is the fourth entry.
+    assert os.getxattr(desk / "app.pdb", ACL)[:28] == ENTRIES[:28]
+
+
+def test_no_file_gains_the_default_acl_of_its_folder(desk):
+    image = desk.pair()
+    image.chmod(0o640)
+    os.setxattr(desk.path, "system.posix_acl_default", ENTRIES)
+    desk.ok("app.exe", "--pdb")
+    assert ACL not in os.listxattr(image) + os.listxattr(desk / "app.pdb")
+
+
+@pytest.mark.parametrize("options", [[], ["--read-only"], ["-o", "out/"]])
+def test_side_files_are_no_more_readable_than_their_image(desk, options):
+    image = desk.pair()
+    sides = ["--split", "--elf", "--perf-map", "--pdb"]
+    if "-o" not in options:
+        desk.ok("app.exe", *sides, *options)
+    image.chmod(0o700)
+    (desk / "app.map").chmod(0o600)
+    desk.ok("app.exe", *sides, "--symbol-store", "store", *options)
+    assert len(desk.files()) >= 8
+    assert {(desk / name).stat().st_mode & 0o077 for name in desk.files()} == {0}
 
 
 def test_symlink_is_followed(desk):

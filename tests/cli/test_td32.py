@@ -213,3 +213,51 @@ def test_what_lacks_a_name_or_sense_harms_no_reader(desk):
     readers.assert_valid_dwarf(image)
     text = readers.gdb_says(image, "info variables Odd", "ptype TPoint")
     assert "Odd.Text : ShortString" in text and "Integer X" in text and "error" not in text
+
+
+SHOP_MAP = """ Start Length Name Class
+ 0001:00401000 %08XH .text CODE
+Detailed map of segments
+ 0001:00000000 000000C0 C=CODE S=.text G=(none) M=Shop ACBP=A9
+  Address Publics by Value
+ 0001:00000000 Shop.Shop
+ 0001:00000040 Shop.%s
+ 0001:00000080 Shop.%s
+Program entry point at 0001:00000000
+"""
+
+
+def put_shop_map(desk, name, second, third):
+    size = pe.Image((desk / "app.exe").read_bytes()).sections[0].size
+    desk.put(name, SHOP_MAP % (size, second, third))
+
+
+@pytest.mark.parametrize("names, is_stale", [(("Move", "TOrder.Add"), True),
+                                             (("TOrder.Add", "Renamed"), False)])
+def test_map_never_overrides_what_td32_knows(desk, shop, names, is_stale):
+    put_shop_map(desk, "app.map", *names)
+    assert ("passed over: this does not match" in desk.ok("app.exe").stderr) == is_stale
+    assert readers.symbolizer(shop, RVAS) == ANSWERS
+
+
+def test_each_named_source_is_read_or_reported(desk, shop):
+    put_shop_map(desk, "first.map", "TOrder.ADD", "Move")
+    put_shop_map(desk, "second.map", "TOrder.Add", "Move")
+    done = desk.ok("app.exe", "--from", "first.map", "--from", "app.tds", "--from", "second.map")
+    assert "second.map: warning: it was not read" in done.stderr
+    assert readers.symbolizer(shop, [0x1050]) == [("Shop.TOrder.ADD", "Shop.pas:12")]
+
+
+def test_program_that_reads_its_own_td32_through_the_jcl(desk):
+    data, blueprint = td32.shop()
+    blueprint.add(".rdata", b"\x08JclDebug")
+    blueprint.add_debug_data(0, data, stores_count=True)
+    image = desk.put("app.exe", blueprint.build())
+    directory = pe.Image(image.read_bytes()).directory(6)
+    desk.refuses("app.exe", "--pdb", saying="stack traces")
+    assert "LLVM" in desk.ok("app.exe").stderr
+    converted = pe.Image(image.read_bytes())
+    assert converted.directory(6) == directory == (converted.section(".debug").rva, 1)
+    assert readers.addr2line(image, RVAS) == ANSWERS
+    assert "llvm-symbolizer: will refuse" in desk.ok("verify", "app.exe").stdout
+    desk.ok("app.exe", "--pdb", "--force")

@@ -1,7 +1,10 @@
 """The verify command."""
 
+import re
+
 import pytest
-from support import pe
+
+from support import pe, readers
 
 pytestmark = pytest.mark.parametrize("fixture", ["demo/shop", "delphi/win64-wide"])
 
@@ -72,3 +75,46 @@ def test_broken_loader_rule_and_damaged_dwarf(desk, fixture):
     assert_wrong(desk, "SizeOfImage")
     image.write_bytes(pe.patched(converted.data, converted.section(".debug_line").at, b"\xff" * 3))
     assert_wrong(desk, "DWARF is damaged")
+
+
+def findings(desk, *words):
+    (verdict,) = desk.objects("verify", "app.exe", *words)
+    return {row["subject"].split(",")[0]: row for row in verdict["findings"]}
+
+
+def test_small_unit_that_was_excluded(desk, fixture):
+    desk.pair(fixture)
+    text = (desk / "app.map").read_text()
+    first = re.search(r"^ 0001:0+ (\w+)( .*M=)(\S+)(.*)", text, re.M)
+    rows = [(0, 8, first[3]), (8, 8, "Tiny"), (16, int(first[1], 16) - 16, first[3])]
+    text = text.replace(first[0], "\n".join(
+        f" 0001:{at:08X} {size:08X}{first[2]}{unit}{first[4]}" for at, size, unit in rows))
+    desk.put("app.map", text.replace("by Value", "by Value\n 0001:00000008 Tiny.Run"))
+    desk.ok("app.exe", "--exclude", "Tiny")
+    assert "1 are left out" in desk.ok("verify", "app.exe").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--short-names", "--exclude", "System"]])
+def test_debug_file_that_was_written_again(desk, fixture, options):
+    image = desk.pair(fixture)
+    desk.ok("app.exe", "--split")
+    lost = (desk / "app.debug").read_bytes()
+    (desk / "app.debug").unlink()
+    desk.ok("app.exe", "--split", "--read-only", *options)
+    assert findings(desk)["DWARF"]["state"] == "ok"
+    said = readers.gdb_says(image, "info functions")
+    assert "File " in said and "CRC" not in said
+    assert options or (desk / "app.debug").read_bytes() == lost
+
+
+def test_verdicts_say_what_they_rest_on(desk, fixture):
+    desk.pair(fixture)
+    desk.ok("app.exe")
+    found = findings(desk)
+    assert [found[subject]["basis"] for subject in ("image", "gdb", "WinDbg")] == \
+        ["checked", "tested", "expected"]
+    assert "can crash" in found["Wine's dbghelp"]["text"]
+    desk.ok("app.exe", "--pdb")
+    assert findings(desk)["Wine's dbghelp"]["state"] == "ok"
+    desk.ok("app.exe", "--pdb", "--include", "Shop,Tool")
+    assert "names for only" in findings(desk)["WinDbg"]["text"]

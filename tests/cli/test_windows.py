@@ -1,14 +1,16 @@
 """What is particular to the Windows program. Wine stands in for Windows here."""
 
+import concurrent.futures
 import contextlib
 import re
 import subprocess
+import time
 
 import pytest
 from support import linked, readers
 from support.desk import COMMAND
 from support.expected import Expected, fixtures
-from support.tools import BUILD, ROOT, llvm, output
+from support.tools import BUILD, ROOT, llvm, mingw, output, run
 
 pytestmark = pytest.mark.windows
 HOLD = ROOT / "tests/programs/hold.c"
@@ -82,3 +84,23 @@ def test_locked_image_keeps_the_pdb_that_it_is_bound_to(desk):
     for locked in ("app.exe", "app.pdb"):
         with holding(desk, "hold.exe", locked):
             desk.refuses("app.exe", "--pdb", saying=[locked, "in use"])
+
+
+@pytest.mark.parametrize("held", ["app.exe", "app.pdb"])
+def test_file_that_a_scanner_holds_for_a_moment(desk, held):
+    desk.pair()
+    desk.ok("app.exe", "--pdb", "--exclude", "System")
+    linked.link(desk / "hold.exe", True, HOLD)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        with holding(desk, "hold.exe", held):
+            conversion = pool.submit(desk.ok, "app.exe", "--pdb")
+            time.sleep(1)
+        conversion.result()
+    assert readers.symbolizer(desk / "app.exe", [0x1000])[0][0] == "System.Move"
+
+
+def test_messages_are_in_the_code_page_of_the_console(desk):
+    output(mingw(True, "gcc"), "-municode", ROOT / "tests/programs/in_console.c", "-o",
+           desk / "in_console.exe")
+    run("wine", "in_console.exe", f'"Z:{COMMAND[1]}" Größe.exe', cwd=desk.path)
+    assert (desk / "captured").read_bytes().startswith("Größe.exe: error: ".encode("cp437"))

@@ -11,6 +11,11 @@ COMMAND = shlex.split(os.environ.get("MAP2DWARF", str(BUILD / "map2dwarf")))
 IS_WINDOWS = COMMAND[0] == "wine"
 
 
+def origin(file, line):
+    """How a message about a line of a file starts. The Windows build writes it for MSBuild."""
+    return f"{file}({line}): " if IS_WINDOWS else f"map2dwarf: {file}:{line}: "
+
+
 class Desk:
     def __init__(self, path):
         self.path = path

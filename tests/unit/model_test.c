@@ -14,6 +14,7 @@ static void start_model(struct model *model)
 START_TEST(routines_end_at_the_next_public_or_with_their_range)
 {
     struct model model;
+    struct dropped dropped = {0};
     start_model(&model);
     model_add_range(&model, 1, 0x1100, 0x5000);
     model_add_range(&model, 0, 0x1000, 0x180);
@@ -23,13 +24,13 @@ START_TEST(routines_end_at_the_next_public_or_with_their_range)
     model_add_routine(&model, 0x1010, 0x99, text_of("overrunning"));
     model_add_routine(&model, 0x1000, 4, text_of("sized"));
     model_add_routine(&model, 0x3000, 4, text_of("outside"));
-    ck_assert(model_finish(&model));
+    ck_assert(model_finish(&model, &dropped));
     static const uint32_t sizes[] = {4, 0x30, 0x80, 0xF00};
     ck_assert_uint_eq(model.routines.count, COUNT_OF(sizes));
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         ck_assert_uint_eq(model.routines.items[i].size, sizes[i]);
     ck_assert_ptr_null(model_routine_at(&model, 0x1040));
-    ck_assert_uint_eq(model.dropped.symbols, 1);
+    ck_assert_uint_eq(dropped.symbols, 1);
     model_free(&model);
 }
 END_TEST
@@ -38,6 +39,7 @@ END_TEST
 START_TEST(lines_in_any_order_reach_their_routines)
 {
     struct model model;
+    struct dropped dropped = {0};
     uint64_t seed = (uint64_t)_i;
     start_model(&model);
     model_add_range(&model, 0, 0x1000, 0x1000);
@@ -50,7 +52,7 @@ START_TEST(lines_in_any_order_reach_their_routines)
                                               : 0x1000 + random_below(&seed, 0x1000);
         REQUIRE(ARRAY_PUSH(model.lines, (struct line){rvas[i], rvas[i], 0}));
     }
-    ck_assert(model_finish(&model));
+    ck_assert(model_finish(&model, &dropped));
     for (size_t i = 0; i < COUNT_OF(rvas); i++) {
         const struct routine *routine = model_routine_at(&model, rvas[i]);
         REQUIRE(routine && model_line_at(&model, routine, rvas[i])->number == rvas[i]);

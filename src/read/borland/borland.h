@@ -28,9 +28,10 @@ struct borland_segment {
 };
 
 struct borland_map {
-    const struct source *source;
+    struct source *source;
     struct model *model;
     bool is_ilink;
+    bool is_rewritten; /* by EurekaLog, which leaves only a placeholder of the segment table */
     size_t segment_count;
     struct borland_segment segments[MAX_SEGMENTS];
     ARRAY(struct text) spellings; /* of each unit, undecoded, as publics and line blocks have it */
@@ -42,6 +43,9 @@ struct borland_map {
 };
 
 /* segments.c */
+/* Whether the row is meant as one of the segment table, though it may be damaged. */
+bool borland_resembles_segment(struct text row);
+bool borland_is_segment(struct text row);
 bool borland_read_segment(struct borland_map *map, struct line_reader *reader, struct text row);
 /* Finds each segment in the image, or refuses the map. `entry` may be NULL. */
 bool borland_place_segments(struct borland_map *map, const struct map_address *entry,
@@ -70,5 +74,9 @@ bool ilink_add_public(struct borland_map *map, struct line_reader *reader, bool 
 /* These two may run at the same time. Each starts at the publics' heading. */
 bool borland_read_publics(struct borland_map *map, struct line_reader *reader);
 bool borland_read_lines(struct borland_map *map, struct line_reader *reader);
+
+/* publics.c: EurekaLog lists only the units that have lines. This gives the other routines a range,
+ * in the unit that their name starts with. */
+bool borland_cover_publics(struct model *model);
 
 #endif

@@ -72,7 +72,7 @@ bool ilink_add_public(struct borland_map *map, struct line_reader *reader, bool 
     struct routine *last =
         model->routines.count ? &model->routines.items[model->routines.count - 1] : NULL;
     if (last && last->start == rva) {
-        model->dropped.aliases++;
+        map->source->dropped.aliases++;
         if (rank_of(name) <= rank_of(last->name))
             return true;
         model->routines.count--;

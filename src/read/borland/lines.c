@@ -100,7 +100,7 @@ static bool read_row(struct borland_map *map, struct line_reader *reader, struct
         if (address.label != block->label || address.offset - block->first >= block->size ||
             !number) {
             if (!number || !enter_range(map, block, address)) {
-                model->dropped.lines++;
+                map->source->dropped.lines++;
                 continue;
             }
             if (block->file == NONE && !add_file(model, reader, block))

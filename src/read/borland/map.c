@@ -20,14 +20,23 @@ bool borland_is_heading(struct text row)
            text_starts(row, ENTRY_HEADING);
 }
 
-/* Leaves the next part's heading in `row`, which is empty at the end of the file. */
-static bool read_part(struct borland_map *map, struct line_reader *reader, struct text *row,
-                      bool (*read_row)(struct borland_map *, struct line_reader *, struct text))
+/* Reads the table, and passes over blocks that some linkers put behind it. Leaves the next known
+ * heading in `row`, which is empty at the end of the file. */
+static bool read_segment_table(struct borland_map *map, struct line_reader *reader,
+                               struct text *row)
 {
+    uint64_t block_at = 0;
     while (next_row(reader, row)) {
         if (borland_is_heading(*row))
             return true;
-        if (!read_row(map, reader, *row))
+        if (block_at && borland_is_segment(*row)) {
+            /* The table goes on, so that was no block but a damaged row. Read it as one. */
+            line_reader_seek(reader, block_at);
+            return next_row(reader, row) && borland_read_segment(map, reader, *row);
+        }
+        if (!block_at && map->segment_count && !borland_resembles_segment(*row))
+            block_at = reader->row_offset;
+        if (!block_at && !borland_read_segment(map, reader, *row))
             return false;
     }
     *row = text_of("");
@@ -71,10 +80,28 @@ static bool read_range(struct borland_map *map, struct line_reader *reader, stru
         return row_malformed(reader, row,
                              "0001:00000000 00009320 C=CODE S=.text G=(none) M=System ACBP=A9");
     const struct borland_segment *segment = borland_segment_of(map, address, NULL);
+    if (map->is_rewritten && address.label == map->segments->label &&
+        !fits(address.offset, size, map->segments->reach))
+        return source_mismatch(map->source, reader->report,
+                               "its unit %.*s lies past the end of the image's code",
+                               TEXT_ARGS(module));
     if (!segment || segment->use == SEGMENT_OTHER)
         return true;
     uint32_t unit = add_unit(map, reader, module);
     return unit != NONE && model_add_range(map->model, unit, segment->rva + address.offset, size);
+}
+
+/* Leaves the next part's heading in `row`, which is empty at the end of the file. */
+static bool read_ranges(struct borland_map *map, struct line_reader *reader, struct text *row)
+{
+    while (next_row(reader, row)) {
+        if (borland_is_heading(*row))
+            return true;
+        if (!read_range(map, reader, *row))
+            return false;
+    }
+    *row = text_of("");
+    return !reader->has_failed;
 }
 
 /* Delphi writes the entry point last, so a map without one is not whole. */
@@ -92,7 +119,7 @@ static bool read_entry(struct line_reader *reader, struct map_address *entry)
 
 static bool fail_not_detailed(const struct borland_map *map, const char *lack, m2d_report *report)
 {
-    map->model->is_empty_source = true;
+    map->source->is_empty = true;
     return FAIL(
         report, map->source->file.path,
         "the map is not detailed: it has no %s\nUnder Project > Options, set %s, and build again.",
@@ -134,26 +161,23 @@ static bool find_publics(struct borland_map *map, struct line_reader *reader)
 
 static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_report *report)
 {
-    struct text row;
+    struct text row = text_of("");
     struct map_address entry;
     bool has_entry = read_entry(reader, &entry);
     line_reader_seek(reader, 0);
-    while (next_row(reader, &row) && !is_segment_table_heading(row))
+    while (next_row(reader, &row) && !has_segment_table_heading(row))
         continue;
-    /* A cut may fall within a row: say that the map is cut, not that the row is malformed. */
-    uint64_t table_at = line_reader_position(reader);
-    bool is_delphi = !next_row(reader, &row) || !text_find(row, " _TEXT ");
-    if (reader->has_failed)
+    if (reader->has_failed || !row_check_characters(reader, row))
         return false;
-    if (is_delphi && !has_entry)
+    /* A cut may fall within a row: say that the map is cut, not that the row is malformed. */
+    if (!map->is_ilink && !has_entry)
         return borland_fail_cut(reader, "it does not end with \"" ENTRY_HEADING "\"");
-    line_reader_seek(reader, table_at);
-    if (!read_part(map, reader, &row, borland_read_segment))
+    if (!read_segment_table(map, reader, &row))
         return false;
     if (!map->segment_count || !text_starts(row, RANGES_HEADING))
         return fail_not_detailed(map, "list of units", report);
     if (!borland_place_segments(map, map->is_ilink || !has_entry ? NULL : &entry, report) ||
-        !read_part(map, reader, &row, read_range))
+        !read_ranges(map, reader, &row))
         return false;
     if (!is_publics_heading(row))
         return fail_not_detailed(map, "list of publics", report);
@@ -171,23 +195,59 @@ static bool read_list(void *context, size_t list, m2d_report *report)
     return line_reader_close(&reader) && succeeded;
 }
 
-bool read_borland_map(const struct source *source, struct model *model, m2d_report *report)
+static bool read_borland_map(struct source *source, struct model *model, m2d_report *report)
 {
-    struct borland_map map = {.source = source, .model = model};
+    struct borland_map map = {
+        .source = source, .model = model, .is_ilink = source->kind == &ILINK_MAP_SOURCE};
     struct line_reader reader;
     line_reader_open(&reader, &source->file, source->encoding, report);
     bool succeeded = read_head(&map, &reader, report);
     succeeded = line_reader_close(&reader) && succeeded &&
                 parallel_run(2, source->file.size < PARALLEL_SIZE ? 1 : source->threads, read_list,
-                             &map, report);
-    model->line_advice =
-        map.is_ilink
-            ? "C++Builder keeps them in the .tds: build with debug information, and leave that "
-              "file beside the image."
-            : "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.";
-    model->has_declared_names = !map.is_ilink;
+                             &map, report) &&
+                (!map.is_rewritten || borland_cover_publics(model));
     buffer_close(&map.scratch);
     free(map.spellings.items);
     pool_free(&map.pool);
     return succeeded;
 }
+
+static bool is_borland_map(const struct file_head *head)
+{
+    return has_segment_table_heading(head->words);
+}
+
+/* ilink starts its segments' names with an underscore, as in "0001:00401000 000002F94H _TEXT". */
+static bool is_ilink_map(const struct file_head *head)
+{
+    const char *first_row = text_find(head->words, "0001:");
+    struct text row = text_between(first_row ? first_row : head->words.at, text_end(head->words));
+    text_take_word(&row); /* the start */
+    text_take_word(&row); /* the length */
+    return is_borland_map(head) && text_starts(text_take_word(&row), "_");
+}
+
+const struct source_kind DELPHI_MAP_SOURCE = {
+    .name = "Delphi or C++Builder map",
+    .extension = ".map",
+    .recognise = is_borland_map,
+    .rank = RANK_MAP,
+    .naming = NAMING_DECLARED,
+    .max_gigabytes = 8,
+    .line_advice =
+        "Turn on Compiling > Debug information (dcc32 -$D+), and build every unit again.",
+    .read = read_borland_map,
+};
+
+const struct source_kind ILINK_MAP_SOURCE = {
+    .name = "Delphi or C++Builder map",
+    .extension = ".map",
+    .recognise = is_ilink_map,
+    .rank = RANK_MAP,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 8,
+    .line_advice =
+        "C++Builder keeps them in the .tds: build with debug information, and leave that "
+        "file beside the image.",
+    .read = read_borland_map,
+};

@@ -3,7 +3,7 @@
 
 #include "read/borland/borland.h"
 
-enum { DEFAULT_BASE = 0x400000, DELPHI_SIZE_SLACK = 3, ILINK_BLOCK = 512 };
+enum { DELPHI_SIZE_SLACK = 3, ILINK_BLOCK = 512 };
 
 static enum segment_use use_of(struct text class)
 {
@@ -32,6 +32,18 @@ static bool parse_segment(struct text row, struct borland_segment *segment)
     return class.size && segment->size < PE_MAX_IMAGE_SIZE;
 }
 
+bool borland_resembles_segment(struct text row)
+{
+    const char *colon = text_find(row, ":"), *digits = colon ? colon + 1 : NULL;
+    uint32_t start;
+    return is_digit(*row.at) || (colon && scan_fixed_hex(&digits, 8, &start));
+}
+
+bool borland_is_segment(struct text row)
+{
+    return parse_segment(row, &(struct borland_segment){0});
+}
+
 bool borland_read_segment(struct borland_map *map, struct line_reader *reader, struct text row)
 {
     if (map->segment_count == MAX_SEGMENTS)
@@ -41,7 +53,7 @@ bool borland_read_segment(struct borland_map *map, struct line_reader *reader, s
             MAX_SEGMENTS);
     if (!parse_segment(row, &map->segments[map->segment_count++]))
         return row_malformed(reader, row, "0001:00401000 000BD1FCH .text CODE");
-    map->is_ilink = map->segments[0].name[0] == '_';
+    map->is_rewritten = map->is_ilink && !map->segments[0].start;
     return true;
 }
 
@@ -61,7 +73,7 @@ static bool is_old(const struct borland_map *map)
 static void imagine_layout(const struct borland_map *map, struct layout *layout)
 {
     uint64_t next = PE_PAGE_SIZE;
-    layout->base = is_old(map) ? DEFAULT_BASE : map->segments[0].start - PE_PAGE_SIZE;
+    layout->base = is_old(map) ? 0 : map->segments[0].start - PE_PAGE_SIZE;
     for (size_t i = 0; i < map->segment_count; i++) {
         const struct borland_segment *segment = &map->segments[i];
         uint64_t rva = is_old(map) ? align_up(next, PE_PAGE_SIZE) : segment->start - layout->base;
@@ -69,7 +81,9 @@ static void imagine_layout(const struct borland_map *map, struct layout *layout)
             segment->start_digits > 8 || (segment->size && strcmp(segment->class, "PDATA") == 0);
         if (!is_in_image(segment))
             continue;
-        layout_append(layout, segment->name, rva, segment->size, segment->use == SEGMENT_CODE);
+        layout_append(layout, segment->name, rva,
+                      map->is_rewritten ? PE_MAX_IMAGE_SIZE : segment->size,
+                      segment->use == SEGMENT_CODE);
         next = rva + segment->size;
     }
     layout->machine = layout->is64 ? MACHINE_X64 : MACHINE_X86;
@@ -118,6 +132,20 @@ static bool check_extent(const struct borland_map *map, const struct borland_seg
                            segment->name, segment->size, size);
 }
 
+/* EurekaLog's one segment is the first section of code, whatever size it states. */
+static bool place_placeholder(struct borland_map *map, struct borland_segment *segment,
+                              m2d_report *report)
+{
+    const struct section *section = map->model->layout.items;
+    segment->rva = section->rva;
+    segment->reach = section->size;
+    segment->use = SEGMENT_CODE;
+    return section_is_code(section)
+               ? ARRAY_PUSH(map->model->segments,
+                            (struct segment){segment->label, segment->rva, segment->reach})
+               : source_mismatch(map->source, report, "the image's first section is not code");
+}
+
 static bool place_segment(struct borland_map *map, struct borland_segment *segment,
                           m2d_report *report)
 {
@@ -162,6 +190,8 @@ bool borland_place_segments(struct borland_map *map, const struct map_address *e
 {
     if (!map->source->image)
         imagine_layout(map, &map->model->layout);
+    if (map->is_rewritten)
+        return place_placeholder(map, map->segments, report);
     for (size_t i = 0; i < map->segment_count; i++)
         if (is_in_image(&map->segments[i]) && !place_segment(map, &map->segments[i], report))
             return false;

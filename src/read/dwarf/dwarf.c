@@ -6,7 +6,7 @@
 
 enum { PARALLEL_SIZE = 1 << 20, MAX_SCOPE_NAME_SIZE = 64 << 10 };
 
-enum naming {
+enum name_form {
     NAMING_WHOLE,  /* our own: each name is complete */
     NAMING_PASCAL, /* Unit.Class.Method */
     NAMING_CXX     /* space::Class::method */
@@ -28,8 +28,9 @@ struct definition {
 };
 
 struct walk {
+    struct source *source;
     struct dwarf_reader reader;
-    enum naming naming;
+    enum name_form naming;
     ARRAY(struct named) named;
     ARRAY(struct definition) definitions;
     struct address_ranges ranges;
@@ -51,7 +52,7 @@ static void define_routine(struct walk *walk, Dwarf_Die entry)
         if (is_live_code(walk->reader.model, range->start))
             define(walk, range->start, range->end - range->start);
         else
-            walk->reader.model->dropped.symbols++;
+            walk->reader.dropped++;
     }
 }
 
@@ -192,7 +193,8 @@ static void read_unit(struct walk *walk, Dwarf_Die entry)
     walk->naming = text_starts(producer, "map2dwarf")     ? NAMING_WHOLE
                    : text_starts(producer, "Free Pascal") ? NAMING_PASCAL
                                                           : NAMING_CXX;
-    model->is_own_work |= walk->naming == NAMING_WHOLE;
+    walk->source->is_own |= walk->naming == NAMING_WHOLE;
+    walk->reader.decoder.encoding = walk->naming == NAMING_WHOLE ? NULL : walk->source->encoding;
     if (!dwarf_decode(&walk->reader, &name))
         return;
     walk->reader.unit =
@@ -208,7 +210,7 @@ static void read_unit(struct walk *walk, Dwarf_Die entry)
 
 /* libdwarf is the slow part, so each thread reads a share of the units into a model of its own. */
 struct shares {
-    const struct source *source;
+    struct source *source;
     struct dwarf_sections sections;
     size_t info_size, count;
     struct model *models;
@@ -218,6 +220,7 @@ static bool read_share(void *context, size_t share, m2d_report *report)
 {
     const struct shares *shares = context;
     struct walk walk = {
+        .source = shares->source,
         .reader = {.model = &shares->models[share], .decoder.encoding = shares->source->encoding}};
     struct session *session = &walk.reader.session;
     bool is_open = session_open(session, &shares->sections, report);
@@ -250,7 +253,7 @@ static bool read_shares(struct shares *shares, struct model *model, m2d_report *
     return succeeded;
 }
 
-bool read_dwarf(const struct source *source, struct model *model, m2d_report *report)
+static bool read_dwarf(struct source *source, struct model *model, m2d_report *report)
 {
     struct pe_image holder;
     struct shares shares = {.source = source};
@@ -260,9 +263,29 @@ bool read_dwarf(const struct source *source, struct model *model, m2d_report *re
         model->layout = holder.layout;
     const struct section *info = section_named(&holder.layout, ".debug_info");
     shares.info_size = info ? info->size + 1 : 1;
-    model->line_advice = "Compile with line information, as -gw3 or -g gives.";
     bool succeeded = dwarf_sections_load(&shares.sections, &holder, report) &&
                      read_shares(&shares, model, report);
     dwarf_sections_free(&shares.sections);
     return succeeded;
 }
+
+static bool holds_dwarf(const struct file_head *head)
+{
+    return pe_recognise(head->file);
+}
+
+static struct view dwarf_within(const struct pe_image *holder)
+{
+    return pe_has_dwarf(holder) ? holder->file : view_empty(&holder->file);
+}
+
+const struct source_kind DWARF_SOURCE = {
+    .name = "DWARF",
+    .recognise = holds_dwarf,
+    .embedded_in = dwarf_within,
+    .rank = RANK_FULL,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 4,
+    .line_advice = "Compile with line information, as -gw3 or -g gives.",
+    .read = read_dwarf,
+};

@@ -88,7 +88,7 @@ static void add_rows(struct dwarf_reader *reader, Dwarf_Line *rows, Dwarf_Signed
                             ? file_of(reader, files, file_number)
                             : NONE;
         if (file == NONE) {
-            model->dropped.lines += !is_end;
+            reader->dropped += !is_end;
             continue;
         }
         model->lines.items[model->lines.count++] = (struct line){

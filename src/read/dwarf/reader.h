@@ -10,7 +10,7 @@ struct dwarf_reader {
     struct session session;
     struct model *model;
     struct name_decoder decoder;
-    uint32_t unit;
+    uint32_t unit, dropped;
 };
 
 /* Decodes a name, or fails the session. */

@@ -14,6 +14,7 @@ struct dbi {
 };
 
 struct pdb_reader {
+    struct source *source;
     struct msf_file msf;
     struct model *model;
     struct name_decoder decoder;
@@ -120,7 +121,7 @@ static bool read_module_list(struct pdb_reader *reader, struct cursor in)
         skip(&in, MIN((in.size - size_before) % 4, in.size));
         if (in.is_short || reader->modules.count == NO_STREAM)
             return msf_damaged(&reader->msf, "list of modules");
-        if (!reader->model->is_own_work)
+        if (!reader->source->is_own)
             name = unit_name_of_file(name);
         module.unit = decode(reader, &name)
                           ? model_add_unit(reader->model, name.size ? name : text_of("unnamed"),
@@ -314,7 +315,7 @@ static bool read_globals(struct pdb_reader *reader, const struct dbi *dbi)
     return !in.is_short || msf_damaged(&reader->msf, "symbol records");
 }
 
-static bool check_identity(const struct source *source, const struct msf_file *msf)
+static bool check_identity(struct source *source, const struct msf_file *msf)
 {
     struct build_id id;
     char ours[BUILD_ID_TEXT_SIZE], theirs[BUILD_ID_TEXT_SIZE];
@@ -329,11 +330,11 @@ static bool check_identity(const struct source *source, const struct msf_file *m
                theirs, ours);
 }
 
-static bool read_streams(const struct source *source, struct pdb_reader *reader)
+static bool read_streams(struct source *source, struct pdb_reader *reader)
 {
     struct msf_file *msf = &reader->msf;
     struct dbi dbi;
-    reader->model->is_own_work = msf->own_stream != NO_STREAM;
+    source->is_own = msf->own_stream != NO_STREAM;
     if ((source->image && !check_identity(source, msf)) ||
         !msf_load(msf, STREAM_DBI, &reader->dbi) || !parse_dbi(reader, &dbi))
         return false;
@@ -348,12 +349,13 @@ static bool read_streams(const struct source *source, struct pdb_reader *reader)
            read_globals(reader, &dbi);
 }
 
-bool read_pdb(const struct source *source, struct model *model, m2d_report *report)
+static bool read_pdb(struct source *source, struct model *model, m2d_report *report)
 {
-    struct pdb_reader reader = {.model = model, .decoder.encoding = source->encoding};
+    struct pdb_reader reader = {.source = source,
+                                .model = model,
+                                .decoder = {.encoding = source->encoding, .is_mostly_utf8 = true}};
     bool succeeded =
         msf_file_open(&reader.msf, &source->file, report) && read_streams(source, &reader);
-    model->line_advice = "Write the PDB from a source that has them.";
     msf_file_close(&reader.msf);
     name_decoder_free(&reader.decoder);
     buffer_close(&reader.dbi);
@@ -362,3 +364,18 @@ bool read_pdb(const struct source *source, struct model *model, m2d_report *repo
     free(reader.modules.items);
     return succeeded;
 }
+
+static bool is_pdb(const struct file_head *head)
+{
+    return msf_recognise(head->file);
+}
+
+const struct source_kind PDB_SOURCE = {
+    .name = "PDB",
+    .recognise = is_pdb,
+    .rank = RANK_FULL,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 32,
+    .line_advice = "Write the PDB from a source that has them.",
+    .read = read_pdb,
+};

@@ -99,7 +99,7 @@ static void open_routine(struct walk *walk, struct cursor in)
     if (size && segment - 1 < model->layout.count)
         ++*(frame_looks_like_routine(&frame) ? &td32->sound_routines : &td32->odd_routines);
     if (in.is_short || !start || !size || !section_is_code(section_at(&model->layout, start))) {
-        model->dropped.symbols++;
+        td32->source->dropped.symbols++;
         return;
     }
     td32->has_entry |= td32->source->image && start == td32->source->image->entry;
@@ -229,7 +229,7 @@ static void add_global(struct walk *walk, struct cursor in)
     skip(&in, 2);
     uint32_t type = take32(&in), name = take32(&in);
     if (!rva || in.is_short) {
-        td32->model->dropped.symbols++;
+        td32->source->dropped.symbols++;
         return;
     }
     struct variable variable = {rva, walk->unit,

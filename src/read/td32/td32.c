@@ -204,7 +204,7 @@ static bool read_line_block(struct td32 *td32, struct cursor in, uint32_t name, 
         if (rva && number)
             model->lines.items[model->lines.count++] = (struct line){rva, number, *file};
         else
-            model->dropped.lines++;
+            td32->source->dropped.lines++;
     }
     return true;
 }
@@ -244,8 +244,8 @@ static bool read_part(struct td32 *td32, const struct subsection *part, int pass
 static bool read_parts(struct td32 *td32, const struct directory *directory)
 {
     for (int pass = 0; pass < 3; pass++) {
-        if (pass == 2 &&
-            !(td32->type_numbers = array_zeroed(FIRST_TYPE_INDEX + td32->type_count, sizeof(uint32_t))))
+        if (pass == 2 && !(td32->type_numbers =
+                               array_zeroed(FIRST_TYPE_INDEX + td32->type_count, sizeof(uint32_t))))
             return false;
         FOR_EACH (const struct subsection, part, *directory)
             if (!read_part(td32, part, pass) || td32->has_failed)
@@ -262,7 +262,7 @@ static bool check_fit(const struct td32 *td32)
     enum { ONE_IN = 10 };
     const struct pe_image *image = td32->source->image;
     uint64_t all = td32->sound_routines + td32->odd_routines;
-    if (!image || td32->source->is_embedded)
+    if (!image || td32->source->origin == ORIGIN_EMBEDDED)
         return true;
     if (td32->odd_routines > all / ONE_IN)
         return source_mismatch(td32->source, td32->report,
@@ -291,7 +291,7 @@ static bool read_all(struct td32 *td32, struct directory *directory)
     const struct pe_image *image = td32->source->image;
     if (!read_directory(td32, directory))
         return false;
-    td32->model->is_empty_source = !directory->count;
+    td32->source->is_empty = !directory->count;
     if (!directory->count)
         return FAIL(td32->report, td32->source->file.path,
                     "it holds no debug information, only the incremental linker's state\n"
@@ -302,7 +302,7 @@ static bool read_all(struct td32 *td32, struct directory *directory)
     return (!image || load_code(td32, image)) && read_parts(td32, directory) && check_fit(td32);
 }
 
-bool read_td32(const struct source *source, struct model *model, m2d_report *report)
+static bool read_td32(struct source *source, struct model *model, m2d_report *report)
 {
     uint8_t *bytes = view_load(&source->file, 0, source->file.size, report);
     struct directory directory = {0};
@@ -314,7 +314,6 @@ bool read_td32(const struct source *source, struct model *model, m2d_report *rep
                         .budget = BUDGET_MINIMUM + BUDGET_FACTOR * source->file.size,
                         .decoder.encoding = source->encoding};
     bool succeeded = bytes && read_all(&td32, &directory);
-    model->line_advice = "Turn on the compiler's Debug information, and build every unit again.";
     name_decoder_free(&td32.decoder);
     buffer_close(&td32.scratch);
     free(td32.names.items);
@@ -328,3 +327,26 @@ bool read_td32(const struct source *source, struct model *model, m2d_report *rep
     free(bytes);
     return succeeded;
 }
+
+static bool is_td32_file(const struct file_head *head)
+{
+    return is_td32(head->file);
+}
+
+static struct view td32_within(const struct pe_image *holder)
+{
+    return pe_has_td32(holder) ? pe_debug_data(holder, DEBUG_TYPE_BORLAND)
+                               : view_empty(&holder->file);
+}
+
+const struct source_kind TD32_SOURCE = {
+    .name = "TD32",
+    .extension = ".tds",
+    .recognise = is_td32_file,
+    .embedded_in = td32_within,
+    .rank = RANK_FULL,
+    .naming = NAMING_DERIVED,
+    .max_gigabytes = 4,
+    .line_advice = "Turn on the compiler's Debug information, and build every unit again.",
+    .read = read_td32,
+};

@@ -9,7 +9,7 @@
 enum { FIRST_TYPE_INDEX = 0x1000 };
 
 struct td32 {
-    const struct source *source;
+    struct source *source;
     struct model *model;
     m2d_report *report;
     struct cursor data;

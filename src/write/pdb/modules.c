@@ -120,13 +120,13 @@ static void put_checksums(struct pdb *pdb, const struct file_table *files, uint3
             put_string(&pdb->file_names, model->files.items[*file]);
         }
         out->has_failed |= !ARRAY_PUSH(pdb->module_files, pdb->name_offsets[*file]);
-        bool has_md5 = model->checksums && model->checksums[*file].is_known;
+        bool has_md5 = model->file_facts && model->file_facts[*file].has_md5;
         entries[*file] = (uint32_t)(out->count - length - 4);
         put(out, pdb->name_offsets[*file], 4);
         put(out, has_md5 ? MD5_SIZE : 0, 1);
         put(out, has_md5 ? CHECKSUM_MD5 : CHECKSUM_NONE, 1);
         if (has_md5)
-            put_bytes(out, model->checksums[*file].md5, MD5_SIZE);
+            put_bytes(out, model->file_facts[*file].md5, MD5_SIZE);
         put_padding(out, 4);
     }
     end_length(out, length, 4);

@@ -1,10 +1,13 @@
 /* The order of a PDB's streams, and the small ones. */
 #include "base/parallel.h"
+#include "read/pdb/msf.h"
 #include "write/pdb/streams.h"
 
 enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508, TYPES_VERSION = 20040203 };
 
-struct pdb *pdb_new(const struct model *model, struct staged *staged, uint32_t block_size)
+static void pdb_free(struct pdb *pdb);
+
+static struct pdb *pdb_new(const struct model *model, struct staged *staged, uint32_t block_size)
 {
     struct pdb *pdb = array_zeroed(1, sizeof *pdb);
     if (!pdb)
@@ -24,7 +27,7 @@ struct pdb *pdb_new(const struct model *model, struct staged *staged, uint32_t b
     return NULL;
 }
 
-void pdb_free(struct pdb *pdb)
+static void pdb_free(struct pdb *pdb)
 {
     if (!pdb)
         return;
@@ -56,7 +59,7 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
     return buffer_close(out) && succeeded;
 }
 
-bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *report)
+static bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *report)
 {
     pdb->records_room = pdb_plan_globals(pdb);
     uint64_t least = pdb->records_room + 8 * model_count(pdb->model).lines;
@@ -114,8 +117,8 @@ static void put_no_types(struct buffer *out)
     put_bytes(out, header, sizeof header);
 }
 
-bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age, struct cursor section_table,
-                m2d_report *report)
+static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
+                       struct cursor section_table, m2d_report *report)
 {
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->end, report);
@@ -137,3 +140,54 @@ bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age, struct cursor
     msf_end_stream(&writer, STREAM_INFO);
     return msf_finish(&writer);
 }
+
+/* The section table of the image as it will ship. With no image, the one that the source implies.
+ */
+static bool put_section_table(const struct build *build, struct buffer *out, m2d_report *report)
+{
+    if (build->image) {
+        const struct pe_image *result = build->await_result(build->context);
+        if (!result)
+            return false;
+        struct view table =
+            view_slice(&result->file, result->table_at, result->layout.count * SECTION_HEADER_SIZE);
+        return view_copy(&table, out, report);
+    }
+    FOR_EACH (const struct section, section, build->model->layout) {
+        uint8_t header[SECTION_HEADER_SIZE] = {0};
+        pe_store_section(header, section);
+        put_bytes(out, header, sizeof header);
+    }
+    return !out->has_failed;
+}
+
+static bool write_pdb(const struct build *build, struct staged *staged, m2d_report *report)
+{
+    struct buffer table = {0};
+    struct pdb *pdb = pdb_new(build->model, staged, build->options->pdb_block_size);
+    bool succeeded = pdb && pdb_write_symbols(pdb, build->threads, report) &&
+                     put_section_table(build, &table, report) &&
+                     pdb_finish(pdb, build->id->guid, build->id->age, cursor_of(&table), report);
+    buffer_close(&table);
+    pdb_free(pdb);
+    return succeeded;
+}
+
+static bool has_mark(const struct view *file, struct digest *id)
+{
+    struct msf_file msf;
+    bool is_ours = msf_file_open(&msf, file, NULL) && msf.own_stream != NO_STREAM;
+    *id = msf.guid;
+    msf_file_close(&msf);
+    return is_ours;
+}
+
+const struct output_kind PDB_OUTPUT = {
+    .option = "pdb",
+    .key = "pdb",
+    .extension = ".pdb",
+    .option_at = offsetof(m2d_options, pdb),
+    .outcome_at = offsetof(m2d_outcome, pdb),
+    .has_mark = has_mark,
+    .write = write_pdb,
+};

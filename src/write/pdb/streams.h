@@ -2,9 +2,10 @@
 #ifndef WRITE_PDB_STREAMS_H
 #define WRITE_PDB_STREAMS_H
 
+#include "base/cursor.h"
 #include "formats/pdb.h"
+#include "write/outputs.h"
 #include "write/pdb/msf.h"
-#include "write/pdb/pdb.h"
 
 #define LINKER_MODULE "* Linker *"
 

@@ -1,0 +1,44 @@
+/* The state of one conversion, which its steps share. */
+#ifndef CONVERT_CONVERSION_H
+#define CONVERT_CONVERSION_H
+
+#include "convert/workspace.h"
+
+struct conversion {
+    struct workspace space;
+    struct pe_original original;
+    struct sources sources;
+    const struct source *chosen; /* the one that was read first */
+    struct model model;
+    struct digest program;   /* see program_identity */
+    bool reads_its_own_td32; /* so its debug directory must stay as it is */
+    struct build_id id;
+    struct staged *sides[OUTPUT_KIND_COUNT];
+    struct staged *stored_pdb, *stored_image; /* the symbol store's copies */
+    struct pe_result result; /* its image is the one that the side files belong to */
+};
+
+/* identity.c */
+
+/* Sets the build id: a new one, or one that the image keeps. */
+bool choose_build_id(struct conversion *conversion);
+
+/* A digest that stays the same when a program is changed and built again, and that tells it from
+ * other programs as far as their content can. The model must not be filtered. */
+struct digest program_identity(const struct model *model, const struct pe_image *image);
+
+/* jcl_traces.c: sets reads_its_own_td32, and refuses what would cost a program its stack traces. */
+bool check_jcl_traces(struct conversion *conversion);
+
+/* write.c: writes all that was asked for, and publishes nothing. */
+bool write_outputs(struct conversion *conversion);
+
+/* symbol_store.c */
+
+/* Stages copies of the finished image and PDB. */
+bool store_stage(struct conversion *conversion);
+
+/* Holds those copies against what the store has by now, so that nothing in it is lost. */
+bool store_settle(struct conversion *conversion);
+
+#endif

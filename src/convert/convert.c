@@ -1,0 +1,200 @@
+/* The main job, from top to bottom: find, read and merge, shape, write, publish. */
+#include "base/parallel.h"
+#include "convert/conversion.h"
+#include "convert/replacing.h"
+#include "pe/debug_link.h"
+
+/* Looks through an earlier conversion. Where that fails, `original` is the image as it is. */
+static bool open_original(struct conversion *conversion, m2d_report *faults)
+{
+    const struct workspace *space = &conversion->space;
+    const m2d_options *options = space->options;
+    enum undo_check check =
+        options->drop_signature || options->read_only ? UNDO_SEALED_OR_SIGNED : UNDO_SEALED;
+    if (!space->job->has_image ||
+        pe_original_open(&conversion->original, &space->current, check, space->threads, faults))
+        return true;
+    pe_original_close(&conversion->original);
+    conversion->original = (struct pe_original){.image = space->current};
+    /* No RVA moves in a conversion, so side files can describe an image that was edited since. */
+    return options->read_only;
+}
+
+static bool find(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    /* Side files can also be made from the DWARF that an earlier conversion added. */
+    const struct pe_image *image =
+        space->options->read_only ? &space->current : &conversion->original.image;
+    struct search search = {.image = space->job->has_image ? image : NULL,
+                            .named = list_of(&space->job->named),
+                            .inputs = &space->inputs,
+                            .listings = space->listings,
+                            .encoding = space->options->encoding,
+                            .threads = space->threads};
+    return find_sources(&search, SEARCH_TO_CONVERT, &conversion->sources, space->report);
+}
+
+/* An image that a folder merely holds, such as another maker's DLL, is no error. */
+static bool is_to_be_skipped(const struct conversion *conversion)
+{
+    const m2d_options *options = conversion->space.options;
+    if (!conversion->space.job->is_from_folder)
+        return false;
+    /* DWARF is a source only for other kinds of output. */
+    FOR_EACH (const struct source, source, conversion->sources)
+        if (source->origin == ORIGIN_BESIDE || source->origin == ORIGIN_NAMED ||
+            (!source->is_empty &&
+             (source->kind != &DWARF_SOURCE || options->read_only || options->no_dwarf)))
+            return false;
+    return true;
+}
+
+static bool check_image(struct conversion *conversion)
+{
+    struct workspace *space = &conversion->space;
+    const m2d_options *options = space->options;
+    const struct pe_image *image = &conversion->original.image;
+    if (!space->job->has_image)
+        return true;
+    if (!pe_check_unpacked(image, space->report))
+        return false;
+    if (options->read_only)
+        return true;
+    bool would_link_twice = job_side_path(space->job, &DEBUG_FILE_OUTPUT) &&
+                            section_named(&image->layout, DEBUG_LINK_SECTION);
+    if (!options->no_dwarf && (pe_has_dwarf(image) || would_link_twice))
+        return FAIL(space->report, image->file.path,
+                    "the image already has DWARF from another tool\n"
+                    "Profile it as it is, or add only a PDB with --pdb --no-dwarf.");
+    return pe_check_editable(&conversion->original,
+                             (struct consent){options->keep_overlay, options->drop_signature},
+                             space->report);
+}
+
+static bool read_sources(struct conversion *conversion, m2d_report *report)
+{
+    struct job *job = conversion->space.job;
+    if (!conversion->sources.count)
+        return FAIL(report, job->image,
+                    "it holds no debug source, and no %.*s.map, .tds or .jdbg lies beside it\n"
+                    "Link with a detailed map, or name the source with --from.",
+                    TEXT_ARGS(name_stem(text_of(path_name(job->image)))));
+    bool succeeded =
+        sources_combine(&conversion->sources, &conversion->model, &conversion->chosen, report);
+    const char *path =
+        (conversion->chosen ? conversion->chosen : conversion->sources.items)->file.path;
+    job->outcome.source = job->source_read = path ? string_printf("%s", path) : NULL;
+    return succeeded;
+}
+
+static bool read_or_hash(void *context, size_t task, m2d_report *report)
+{
+    struct conversion *conversion = context;
+    if (task == 0)
+        return read_sources(conversion, report);
+    return !conversion->space.job->has_image || pe_original_hash(&conversion->original, 1, report);
+}
+
+static bool filter_model(struct conversion *conversion, struct settings *settings)
+{
+    struct model *model = &conversion->model;
+    const struct source *source = conversion->chosen;
+    m2d_report *report = conversion->space.report;
+    bool had_lines = model->lines.count;
+    if (!model_filter(model, &settings->filter))
+        return false;
+    if (!model->routines.count)
+        return FAIL(report, source->file.path,
+                    "--include and --exclude match so that no routine is left\n"
+                    "A pattern matches a whole unit name, as System.* does.");
+    if (!had_lines)
+        NOTE(report, M2D_HINT, source->file.path,
+             "it has no line numbers, so profilers will show only routines\n%s",
+             source->kind->line_advice);
+    else if (settings->filter.count && !model_count(model).lines)
+        NOTE(report, M2D_HINT, source->file.path,
+             "the units that --include and --exclude leave have no line numbers, so profilers will "
+             "show only routines\n"
+             "Keep the units that were compiled with debug information too.");
+    return true;
+}
+
+static bool shape_model(struct conversion *conversion, struct settings *settings)
+{
+    struct model *model = &conversion->model;
+    struct job *job = conversion->space.job;
+    if (!filter_model(conversion, settings) ||
+        (settings->options->short_names && !model_shorten_names(model)))
+        return false;
+    if (settings->options->source_dirs.count &&
+        !source_tree_resolve(&settings->source_tree, model, job_side_path(job, &PDB_OUTPUT),
+                             conversion->space.report))
+        return false;
+    struct model_counts counts = model_count(model);
+    job->outcome.units = counts.units;
+    job->outcome.routines = counts.routines;
+    job->outcome.variables = counts.variables;
+    job->outcome.lines = counts.lines;
+    return true;
+}
+
+/* Other conversions may have put files in our places since this one began. */
+static bool check_places(void *context)
+{
+    struct conversion *conversion = context;
+    for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
+        if (!check_side_file_replaceable(&conversion->space, OUTPUT_KINDS[i], conversion->id.guid))
+            return false;
+    return store_settle(conversion);
+}
+
+static bool convert(struct conversion *conversion, struct settings *settings)
+{
+    struct workspace *space = &conversion->space;
+    const m2d_options *options = space->options;
+    if (!check_image(conversion) ||
+        !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
+        !check_jcl_traces(conversion))
+        return false;
+    conversion->program = program_identity(&conversion->model, &conversion->original.image);
+    if (!shape_model(conversion, settings) || !choose_build_id(conversion))
+        return false;
+    if (!options->read_only &&
+        !(workspace_write_image(space) &&
+          check_output_replaceable(space, conversion->original.digest, &conversion->program)))
+        return false;
+    return write_outputs(conversion) && (!options->symbol_store || store_stage(conversion)) &&
+           workspace_publish(space, check_places, conversion);
+}
+
+static bool convert_or_skip(struct conversion *conversion, struct settings *settings)
+{
+    struct workspace *space = &conversion->space;
+    m2d_report undo_faults = {0};
+    bool has_original = open_original(conversion, &undo_faults), succeeded = find(conversion);
+    if (succeeded && is_to_be_skipped(conversion)) {
+        NOTE(space->report, M2D_DETAIL, space->job->image, "skipped: it has no debug source");
+        space->job->outcome.status = M2D_SKIPPED;
+    } else if (succeeded && !has_original) {
+        report_adopt(space->report, &undo_faults);
+        succeeded = false;
+    } else if (succeeded) {
+        succeeded = convert(conversion, settings);
+    }
+    m2d_report_free(&undo_faults);
+    return succeeded;
+}
+
+bool convert_image(struct job *job, struct settings *settings)
+{
+    struct conversion conversion = {0};
+    bool succeeded =
+        workspace_open(&conversion.space, job, settings) && convert_or_skip(&conversion, settings);
+    free(conversion.result.bytes);
+    model_free(&conversion.model);
+    sources_free(&conversion.sources);
+    pe_original_close(&conversion.original);
+    workspace_close(&conversion.space);
+    return succeeded;
+}

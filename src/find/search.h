@@ -1,0 +1,60 @@
+/* Which debug sources an image has. Every command asks here, so that they all agree. */
+#ifndef FIND_SEARCH_H
+#define FIND_SEARCH_H
+
+#include "find/pairing.h"
+#include "io/inputs.h"
+#include "read/source.h"
+
+enum search_policy {
+    /* What a conversion reads: the named sources or else all that lie beside or inside the image,
+     * and its debuglink's file. The richest come first, and what map2dwarf wrote last. */
+    SEARCH_TO_CONVERT,
+    /* What a profiler finds: the DWARF, in the image or linked from it; the PDB that it is bound
+     * to; and then the other sources within the image. */
+    SEARCH_AS_PROFILER,
+};
+
+/* What the searches of one operation share. */
+struct search {
+    const struct pe_image *image; /* NULL to take named sources at their word */
+    m2d_list named;
+    struct inputs *inputs; /* keeps the sources' files open */
+    m2d_listings *listings;
+    const char *encoding;
+    unsigned threads;
+    enum detail detail;
+    bool trusts_build_id; /* a debug file that has the image's id is not read whole for its CRC */
+};
+
+/* Best first. One that the image names but that is missing is listed too, with its fault. */
+struct sources {
+    struct source *items;
+    size_t count, capacity;
+};
+
+/* Reads no source yet. sources_free must follow. */
+bool find_sources(const struct search *search, enum search_policy policy, struct sources *sources,
+                  m2d_report *report);
+void sources_free(struct sources *sources);
+
+/* The options' `source` and `more_sources` as one list, whose items are from malloc. */
+bool named_sources(const m2d_options *options, struct paths *named);
+
+static inline m2d_list list_of(const struct paths *paths)
+{
+    return (m2d_list){(const char *const *)paths->items, paths->count};
+}
+
+static inline unsigned thread_count(const m2d_options *options)
+{
+    return options->jobs ? options->jobs : os_core_count();
+}
+
+/* combine.c: reads the best source, and fills its gaps from the next. One that fails is passed
+ * over, with a warning, if another does not. Sets the one that was read first. model_free must
+ * follow. */
+bool sources_combine(struct sources *sources, struct model *model, const struct source **chosen,
+                     m2d_report *report);
+
+#endif

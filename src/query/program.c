@@ -1,0 +1,104 @@
+#include "query/program.h"
+
+m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report)
+{
+    m2d_program *program = array_zeroed(1, sizeof *program);
+    if (!program)
+        return NULL;
+    if (options)
+        program->options = *options;
+    if (!program->options.listings)
+        program->options.listings = program->own_listings = m2d_listings_new();
+    program->search = (struct search){.inputs = &program->inputs,
+                                      .listings = program->options.listings,
+                                      .encoding = program->options.encoding,
+                                      .threads = thread_count(&program->options),
+                                      .detail = DETAIL_LINES};
+    const struct view *file =
+        program->search.listings ? inputs_open(&program->inputs, path, report) : NULL;
+    program->is_image = file && is_image(file);
+    program->search.image = program->is_image ? &program->image : NULL;
+    if (file && (!program->is_image || pe_open(&program->image, file, report)))
+        return program;
+    m2d_close(program);
+    return NULL;
+}
+
+void m2d_close(m2d_program *program)
+{
+    if (!program)
+        return;
+    variable_finder_free(program->finder);
+    model_free(&program->model);
+    sources_free(&program->sources);
+    inputs_free(&program->inputs);
+    m2d_listings_free(program->own_listings);
+    free(program);
+}
+
+static bool read_source(m2d_program *program, struct source *source)
+{
+    model_free(&program->model);
+    program->source = source;
+    return source_read(source, &program->model);
+}
+
+/* A file that the image names, and that is missing or another build's, is only a warning here:
+ * `verify` is the judge of that. */
+static bool read_for_image(m2d_program *program, m2d_report *report)
+{
+    program->model.layout = program->image.layout;
+    if (!find_sources(&program->search, SEARCH_AS_PROFILER, &program->sources, report))
+        return false;
+    FOR_EACH (struct source, source, program->sources) {
+        bool is_usable = source_check(source),
+             succeeded = is_usable && read_source(program, source);
+        FOR_EACH (m2d_message, fault, source->fault)
+            fault->level = is_usable ? fault->level : M2D_WARNING;
+        report_adopt(report, &source->fault);
+        if (is_usable)
+            return succeeded;
+    }
+    return true;
+}
+
+static bool open_image_beside(m2d_program *program, const char *source_path)
+{
+    char *path = NULL;
+    find_image(program->search.listings, source_path, &path, NULL);
+    const struct view *file = path ? inputs_open(&program->inputs, path, NULL) : NULL;
+    free(path);
+    return file && pe_open(&program->image, file, NULL);
+}
+
+/* A source is read against the image beside it, which knows the true addresses, if the two fit. */
+static bool read_lone_source(m2d_program *program, const char *path, m2d_report *report)
+{
+    program->search.named = (m2d_list){&path, 1};
+    bool is_found = find_sources(&program->search, SEARCH_TO_CONVERT, &program->sources, report);
+    program->search.named = (m2d_list){0};
+    if (!is_found)
+        return false;
+    struct source *source = program->sources.items, alone = *source;
+    if (source->kind != &DWARF_SOURCE && open_image_beside(program, path)) {
+        source->image = &program->image;
+        if (read_source(program, source))
+            return true;
+        m2d_report_free(&source->fault);
+        *source = alone;
+    }
+    bool succeeded = read_source(program, source);
+    report_adopt(report, &source->fault);
+    return succeeded;
+}
+
+m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report)
+{
+    m2d_program *program = program_open(path, options, report);
+    bool is_read = program && (program->is_image ? read_for_image(program, report)
+                                                 : read_lone_source(program, path, report));
+    if (report_conclude(report, is_read))
+        return program;
+    m2d_close(program);
+    return NULL;
+}
