@@ -10,16 +10,12 @@ PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 
-# Debian 12's libdwarf has no pkg-config file.
-LIBDWARF_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf))
-LIBDWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
-
-LIBS ?= $(LIBDWARF_LIBS) -lelf -lz -lmd
+LIBS ?= -lelf -lz -lmd
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wcast-qual -Wwrite-strings $(if $(WERROR),-Werror)
 PROJECT_FLAGS = -std=c11 -pthread -Iinclude -Isrc -D_FILE_OFFSET_BITS=64
-COMPILE = $(CC) $(PROJECT_FLAGS) $(LIBDWARF_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 
 OTHER_PLATFORM = $(filter-out $(PLATFORM),posix windows)

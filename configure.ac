@@ -8,7 +8,6 @@ AC_CHECK_HEADER([xxhash.h], [], [M2D_MISSING([xxHash])])
 AC_CHECK_LIB([md], [MD5Init], [], [M2D_MISSING([libmd])])
 AC_CHECK_LIB([z], [crc32], [], [M2D_MISSING([zlib])])
 AC_CHECK_LIB([elf], [elf_begin], [], [M2D_MISSING([libelf])])
-AC_CHECK_LIB([dwarf], [dwarf_object_init_b], [], [M2D_MISSING([libdwarf])])
 
 AC_CONFIG_COMMANDS([config.mk], [printf '%s\n' "$settings" >config.mk], [settings='CC = $CC
 CPPFLAGS = $CPPFLAGS

@@ -106,6 +106,9 @@ typedef struct {
 
     m2d_list more_sources;  /* read along with `source` */
     m2d_listings *listings; /* optional */
+    /* For m2d_open: read each unit of DWARF or a PDB only when an address lies in it. A look-up in
+     * a unit that cannot be read then finds nothing, and m2d_check_reading says why. */
+    bool reads_on_demand;
 } m2d_options;
 
 /* Whether the options make sense together. m2d_convert checks this too. */
@@ -125,7 +128,8 @@ bool m2d_strip(m2d_list paths, const m2d_options *options);
 bool m2d_list_images(const char *folder, void (*on_image)(const char *path, void *context),
                      void *context, m2d_report *report);
 
-/* Asking about a file. Of the options, which may be NULL, these use encoding, jobs and listings. */
+/* Asking about a file. Of the options, which may be NULL, these use encoding, jobs, listings and
+ * reads_on_demand. */
 
 typedef struct m2d_program m2d_program;
 
@@ -141,8 +145,19 @@ typedef struct {
     uint32_t line;
 } m2d_place;
 
-/* An RVA is an address less the base. Several threads may look up at once. */
+/* An RVA is an address less the base. Several threads may look up at once. The line is one of the
+ * routine's own: in inlined code, that of the call. */
 m2d_place m2d_lookup(const m2d_program *program, uint64_t rva);
+
+/* The chain of frames at an address: what m2d_lookup gives, and then each inlined call down to the
+ * innermost, with an offset of 0. Fills at most `room` places, and returns how many frames there
+ * are.
+ */
+enum { M2D_MAX_FRAMES = 257 };
+size_t m2d_lookup_frames(const m2d_program *program, uint64_t rva, m2d_place *frames, size_t room);
+
+/* With reads_on_demand: false if something could not be read since the last call. */
+bool m2d_check_reading(const m2d_program *program, m2d_report *report);
 bool m2d_has_routines(const m2d_program *program);
 /* 0 if the file does not record it. */
 uint64_t m2d_base(const m2d_program *program);

@@ -18,16 +18,11 @@ RELEASE = map2dwarf-$(VERSION)
 $(WINDOWS)/include/xxhash.h: | $(AFTER_DEPS)
 	install -D -m 644 $(XXHASH_HEADER) $@
 
-# Debian has no libdwarf for MinGW, so it is built here.
-$(WINDOWS)/libdwarf/lib/libdwarf.a: scripts/build-windows-libdwarf.sh | $(AFTER_DEPS)
-	MAKEFLAGS= $< $(WINDOWS)/libdwarf $(MINGW)
-
-windows: $(WINDOWS)/include/xxhash.h $(WINDOWS)/libdwarf/lib/libdwarf.a
+windows: $(WINDOWS)/include/xxhash.h
 	$(MAKE) $(WINDOWS_PROGRAM) BUILD=$(WINDOWS) PLATFORM=windows EXE=.exe CC=$(MINGW)-gcc CFLAGS=-O2 \
 		CPPFLAGS='-isystem $(WINDOWS)/include -D_WIN32_WINNT=0x0601' \
-		LIBDWARF_CFLAGS='-isystem $(WINDOWS)/libdwarf/include -DLIBDWARF_STATIC' \
 		LDFLAGS='-static -municode -s -Wl,--no-insert-timestamp' RESOURCES=$(WINDOWS)/resources.o \
-		LIBS='$(WINDOWS)/libdwarf/lib/libdwarf.a -lz -lcrypt32'
+		LIBS='-lz -lcrypt32'
 
 COMMA = ,
 $(BUILD)/resources.o: packaging/windows/map2dwarf.rc packaging/windows/map2dwarf.manifest include/map2dwarf.h
@@ -59,7 +54,7 @@ dist:
 		--transform='s,^,$(RELEASE)/,' $(DISTRIBUTED)
 
 # The notices are those of the libraries that were linked in, as their packages give them.
-NOTICES = libdwarf-dev libz-mingw-w64-dev libxxhash-dev mingw-w64-common gcc-mingw-w64-base
+NOTICES = libz-mingw-w64-dev libxxhash-dev mingw-w64-common gcc-mingw-w64-base
 
 dist-windows: windows
 	rm -rf $(BUILD)/$(RELEASE)-windows $(BUILD)/$(RELEASE)-windows.zip
@@ -69,6 +64,4 @@ dist-windows: windows
 	for package in $(NOTICES); do \
 		cp /usr/share/doc/$$package/copyright $(BUILD)/$(RELEASE)-windows/notices/$$package.txt || exit; \
 	done
-	cp /usr/share/common-licenses/LGPL-2.1 $(BUILD)/$(RELEASE)-windows/notices/LGPL-2.1.txt
-	cp $(WINDOWS)/libdwarf/source/*.orig.tar.?z $(BUILD)/$(RELEASE)-windows
 	cd $(BUILD) && zip -qr $(RELEASE)-windows.zip $(RELEASE)-windows

@@ -7,10 +7,16 @@ PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
 check: check-unit check-cli
 
+# The tests read our DWARF through libdwarf. Debian 12's has no pkg-config file.
+LIBDWARF_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf))
+LIBDWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
+
+$(UNIT_OBJECTS): PROJECT_FLAGS += $(LIBDWARF_CFLAGS)
+
 FALLIBLE = malloc calloc realloc os_create os_read os_write os_sync os_publish os_rename
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
-	$(LINK) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBS)
+	$(LINK) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^ $$($(PKG_CONFIG) --libs check) $(LIBDWARF_LIBS) $(LIBS)
 
 -include $(UNIT_OBJECTS:.o=.d)
 

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
@@ -29,6 +30,13 @@
                 sizeof *(array).items))
 #define ARRAY_PUSH(array, ...)                                                                     \
     (ARRAY_RESERVE(array, 1) && ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
+
+/* Adds all items of another array of the same type. */
+#define ARRAY_APPEND(array, other)                                                                 \
+    (!(other).count ||                                                                             \
+     (ARRAY_RESERVE(array, (other).count) && (memcpy((array).items + (array).count, (other).items, \
+                                                     (other).count * sizeof *(array).items),       \
+                                              (array).count += (other).count)))
 
 #define FOR_EACH(type, item, array)                                                                \
     for (type *item = (array).items, *item##_limit = item ? item + (array).count : NULL;           \

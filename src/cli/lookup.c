@@ -63,26 +63,61 @@ static void put_number(struct buffer *out, const char *prefix, uint32_t value, u
     put_bytes(out, digits + start, sizeof digits - start);
 }
 
-static void put_for_people(struct buffer *out, struct text word, m2d_place place)
+static void put_line(struct buffer *out, const m2d_place *place)
+{
+    put_text(out, text_of("  "));
+    put_escaped(out, text_of(place->file ? place->file : "??"));
+    put_number(out, ":", place->line, 10);
+}
+
+/* One line for each address, also in inlined code, so that a pipe's reader can count answers. */
+static void put_for_people(struct buffer *out, struct text word, const m2d_place *frames,
+                           size_t count)
 {
     put_escaped(out, word);
     put_text(out, text_of("  "));
-    put_escaped(out, text_of(place.routine ? place.routine : "??"));
-    if (place.routine)
-        put_number(out, "+0x", place.offset, 16);
-    put_text(out, text_of("  "));
-    put_escaped(out, text_of(place.file ? place.file : "??"));
-    put_number(out, ":", place.line, 10);
+    put_escaped(out, text_of(frames->routine ? frames->routine : "??"));
+    if (frames->routine)
+        put_number(out, "+0x", frames->offset, 16);
+    put_line(out, frames);
+    for (size_t i = 1; i < count; i++) {
+        put_text(out, text_of("  >  "));
+        put_escaped(out, text_of(frames[i].routine));
+        put_line(out, &frames[i]);
+    }
 }
 
-static void put_fields(struct buffer *out, struct text word, m2d_place place)
+static void put_fields(struct buffer *out, struct text word, const m2d_place *frames, size_t count)
 {
     json_open(out, NULL, '{');
     json_text(out, "address", word);
-    json_string(out, "routine", place.routine);
-    json_number(out, "offset", place.offset);
-    json_string(out, "file", place.file);
-    json_number(out, "line", place.line);
+    json_string(out, "routine", frames->routine);
+    json_number(out, "offset", frames->offset);
+    json_string(out, "file", frames->file);
+    json_number(out, "line", frames->line);
+    if (count < 2)
+        return;
+    json_open(out, "inlined", '[');
+    for (size_t i = 1; i < count; i++) {
+        json_open(out, NULL, '{');
+        json_string(out, "routine", frames[i].routine);
+        json_string(out, "file", frames[i].file);
+        json_number(out, "line", frames[i].line);
+        put(out, '}', 1);
+    }
+    put(out, ']', 1);
+}
+
+/* A unit is read on its first hit, so that is when its damage shows. */
+static void report_unreadable(struct lookup *lookup)
+{
+    m2d_report report = {0};
+    if (m2d_check_reading(lookup->program, &report))
+        return;
+    emit(&lookup->out, stdout, FOR_PROGRAMS);
+    print_report(&report, lookup->arguments->shown);
+    m2d_report_free(&report);
+    lookup->has_failed = true;
 }
 
 static void put_variable(const m2d_variable *variable, void *context)
@@ -131,8 +166,13 @@ static void answer(struct lookup *lookup, struct text word)
 {
     uint64_t rva = 0;
     bool is_address = parse_rva(lookup, word, &rva);
-    m2d_place place = is_address ? m2d_lookup(lookup->program, rva) : (m2d_place){0};
-    (lookup->arguments->wants_json ? put_fields : put_for_people)(&lookup->out, word, place);
+    m2d_place frames[M2D_MAX_FRAMES];
+    frames[0] = (m2d_place){0};
+    size_t count = is_address ? m2d_lookup_frames(lookup->program, rva, frames, M2D_MAX_FRAMES) : 0;
+    if (!count)
+        report_unreadable(lookup);
+    (lookup->arguments->wants_json ? put_fields : put_for_people)(&lookup->out, word, frames,
+                                                                  MIN(count, M2D_MAX_FRAMES));
     if (lookup->arguments->wants_variables)
         put_variables(lookup, is_address ? rva : UINT64_MAX);
     put_text(&lookup->out, text_of(lookup->arguments->wants_json ? "}\n" : "\n"));
@@ -171,12 +211,15 @@ int run_lookup(const struct arguments *arguments)
 {
     m2d_list words = arguments->operands;
     m2d_report report = {0};
-    struct lookup lookup = {
-        arguments, words.items[0], m2d_open(words.items[0], &arguments->options, &report), {0},
-        0,         false};
+    m2d_options options = arguments->options;
+    options.reads_on_demand = true;
+    struct lookup lookup = {.arguments = arguments,
+                            .path = words.items[0],
+                            .program = m2d_open(words.items[0], &options, &report)};
     print_report(&report, arguments->shown);
     m2d_report_free(&report);
     if (lookup.program && !m2d_has_routines(lookup.program)) {
+        report_unreadable(&lookup);
         m2d_message message = {M2D_ERROR, lookup.path, 0, "it has no debug information",
                                "Convert it first, or look the address up in its map."};
         print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);

@@ -1,5 +1,6 @@
-/* The main job, from top to bottom: find, read and merge, shape, write, publish. */
+/* The main job, from top to bottom: find, read and merge, run the passes, shape, write, publish. */
 #include "base/parallel.h"
+#include "code/passes.h"
 #include "convert/conversion.h"
 #include "convert/replacing.h"
 #include "pe/debug_link.h"
@@ -124,6 +125,9 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
 {
     struct model *model = &conversion->model;
     struct job *job = conversion->space.job;
+    if (!run_code_passes(model, job->has_image ? &conversion->original.image : NULL,
+                         conversion->space.report))
+        return false;
     if (!filter_model(conversion, settings) ||
         (settings->options->short_names && !model_shorten_names(model)))
         return false;

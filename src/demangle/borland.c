@@ -17,7 +17,7 @@ struct parser {
 };
 
 /* A stretch of the output. */
-struct span {
+struct stretch {
     size_t at, size;
 };
 
@@ -29,14 +29,14 @@ static void say(struct parser *parser, const char *text)
     put_text(parser->out, text_of(text));
 }
 
-static void repeat(struct parser *parser, struct span span)
+static void repeat(struct parser *parser, struct stretch span)
 {
     put_again(parser->out, span.at, span.size);
 }
 
-static struct span span_from(const struct parser *parser, size_t start)
+static struct stretch span_from(const struct parser *parser, size_t start)
 {
-    return (struct span){start, parser->out->count - start};
+    return (struct stretch){start, parser->out->count - start};
 }
 
 static bool accept(struct parser *parser, const char *text)
@@ -75,7 +75,7 @@ static void close_template(struct parser *parser)
 }
 
 /* A name, or %name$arguments%. Returns the name without its arguments. */
-static struct span parse_component(struct parser *parser)
+static struct stretch parse_component(struct parser *parser)
 {
     size_t start = parser->out->count;
     bool is_template = accept(parser, "%");
@@ -84,7 +84,7 @@ static struct span parse_component(struct parser *parser)
         put_delphi_identifier(name, parser->out);
     else
         put_text(parser->out, name);
-    struct span bare = span_from(parser, start);
+    struct stretch bare = span_from(parser, start);
     if (is_template) {
         parser->is_bad |= !accept(parser, "$");
         say(parser, "<");
@@ -129,7 +129,7 @@ static void parse_function_type(struct parser *parser, const char *declarator)
     put_printf(parser->out, " (%s)(", declarator);
     parse_arguments(parser, '$');
     say(parser, ")");
-    struct span rest = span_from(parser, start);
+    struct stretch rest = span_from(parser, start);
     parser->is_bad |= !accept(parser, "$");
     parse_type(parser);
     repeat(parser, rest);
@@ -243,7 +243,7 @@ static void parse_value(struct parser *parser, size_t type_start)
 static void parse_arguments(struct parser *parser, char end)
 {
     static const char digits[] = "123456789abcdefghijklmnopqrstuvwxyz";
-    struct span earlier[MAX_ARGUMENTS] = {{0}};
+    struct stretch earlier[MAX_ARGUMENTS] = {{0}};
     if (end != '%' && accept(parser, "v"))
         return;
     for (size_t count = 0; has_more(parser, end); count++) {
@@ -287,7 +287,7 @@ static const char *operator_sign(struct text code)
 
 /* Constructors, destructors and operators have a code in place of a name. Delphi's declared name of
  * a constructor is lost, so it gets the usual one. */
-static void parse_special(struct parser *parser, struct span class)
+static void parse_special(struct parser *parser, struct stretch class)
 {
     struct text code = take_until(parser, "$");
     const char *sign = operator_sign(code);
@@ -307,7 +307,7 @@ static void parse_special(struct parser *parser, struct span class)
 /* A second @ marks a helper of the compiler, which Delphi writes as @Name. */
 static void parse_name(struct parser *parser)
 {
-    struct span class = {0};
+    struct stretch class = {0};
     while (has_more(parser, '\0')) {
         if (accept(parser, "@"))
             say(parser, parser->style == STYLE_PASCAL ? "@" : "");

@@ -4,7 +4,7 @@
 
 enum { MAX_DEPTH = 32, MAX_SUBSTITUTIONS = 128, MAX_OUTPUT = 32 << 10 };
 
-struct span {
+struct stretch {
     size_t at, size;
 };
 
@@ -13,7 +13,7 @@ struct parser {
     struct buffer *out;
     size_t start;
     unsigned depth;
-    struct span earlier[MAX_SUBSTITUTIONS]; /* what S_, S0_ and so on stand for */
+    struct stretch earlier[MAX_SUBSTITUTIONS]; /* what S_, S0_ and so on stand for */
     size_t earlier_count;
 };
 
@@ -27,7 +27,7 @@ static bool accept(struct parser *parser, const char *text)
 static void remember(struct parser *parser, size_t start)
 {
     if (parser->earlier_count < MAX_SUBSTITUTIONS)
-        parser->earlier[parser->earlier_count++] = (struct span){start, parser->out->count - start};
+        parser->earlier[parser->earlier_count++] = (struct stretch){start, parser->out->count - start};
 }
 
 static bool parse_substitution(struct parser *parser)

@@ -2,6 +2,7 @@
  * its gaps. */
 #include <inttypes.h>
 
+#include "code/fit.h"
 #include "find/search.h"
 #include "model/agreement.h"
 
@@ -10,6 +11,11 @@ struct combination {
     const struct source *chosen;
     bool has_list; /* a map, or what the JCL made of one, has been read */
 };
+
+bool source_read_if_it_fits(struct source *source, struct model *model)
+{
+    return source_read(source, model) && check_fit(source, model);
+}
 
 static bool is_wanted(const struct combination *combination, const struct source *source)
 {
@@ -33,7 +39,7 @@ static bool check_agreement(const struct combination *combination, struct source
 static void add_source(struct combination *combination, struct source *source, m2d_report *report)
 {
     struct model model = {0};
-    if (source_read(source, &model) &&
+    if (source_read_if_it_fits(source, &model) &&
         (!combination->chosen || check_agreement(combination, source, &model))) {
         NOTE(report, M2D_DETAIL, source->file.path,
              "read as %s; dropped %" PRIu64 " symbols that are no routine or variable, %" PRIu64

@@ -51,7 +51,12 @@ static inline unsigned thread_count(const m2d_options *options)
     return options->jobs ? options->jobs : os_core_count();
 }
 
-/* combine.c: reads the best source, and fills its gaps from the next. One that fails is passed
+/* combine.c */
+
+/* Reads one source, and holds it against the image's code. model_free must follow. */
+bool source_read_if_it_fits(struct source *source, struct model *model);
+
+/* Reads the best source, and fills its gaps from the next. One that fails is passed
  * over, with a warning, if another does not. Sets the one that was read first. model_free must
  * follow. */
 bool sources_combine(struct sources *sources, struct model *model, const struct source **chosen,

@@ -1,5 +1,7 @@
 /* The model's share of the build id. It hashes meaning, never the bytes of the source, so a map's
  * line ends or encoding do not show in the result. */
+#include <stddef.h>
+
 #include "base/parallel.h"
 #include "model/model.h"
 
@@ -30,37 +32,28 @@ static void put_routines(const struct model *model, size_t first, struct buffer 
     }
 }
 
-static void put_scopes(const struct scopes *scopes, struct buffer *out)
+/* For the structures whose last field is their name. */
+static void put_named(struct buffer *out, const void *item, const struct text *name)
 {
-    FOR_EACH (const struct type, type, scopes->types) {
-        const int64_t numbers[] = {type->kind, type->size, type->target,
-                                   type->low,  type->high, type->member_count};
-        put_bytes(out, numbers, sizeof numbers);
-        put_string(out, type->name);
-    }
-    FOR_EACH (const struct member, member, scopes->members) {
-        const int64_t numbers[] = {member->value, member->type, member->bit_count,
-                                   member->first_bit};
-        put_bytes(out, numbers, sizeof numbers);
-        put_string(out, member->name);
-        buffer_drain(out);
-    }
-    FOR_EACH (const struct scope, scope, scopes->all)
-        put_bytes(out,
-                  (const uint32_t[]){scope->local_count, scope->result_type, scope->frame_register},
-                  12);
-    FOR_EACH (const struct local, local, scopes->locals) {
-        const uint32_t numbers[] = {local->kind, local->type,        local->start,
-                                    local->end,  local->place_count, local->has_ranges};
-        put_bytes(out, numbers, sizeof numbers);
-        put_string(out, local->name);
-        buffer_drain(out);
-    }
-    FOR_EACH (const struct place, place, scopes->places)
-        put_bytes(
-            out,
-            (const uint32_t[]){place->start, place->end, (uint32_t)place->offset, place->holder},
-            16);
+    put_bytes(out, item, (size_t)((const char *)name - (const char *)item));
+    put_string(out, *name);
+    buffer_drain(out);
+}
+
+static void put_types_and_scopes(const struct model *model, struct buffer *out)
+{
+    const struct scopes *scopes = &model->scopes;
+    FOR_EACH (const struct type, type, model->types)
+        put_named(out, type, &type->name);
+    FOR_EACH (const struct member, member, model->types.members)
+        put_named(out, member, &member->name);
+    FOR_EACH (const struct scope, scope, *scopes)
+        put_named(out, scope, &scope->name);
+    FOR_EACH (const struct local, local, scopes->locals)
+        put_named(out, local, &local->name);
+    put_bytes(out, scopes->spans.items, scopes->spans.count * sizeof(struct span));
+    put_bytes(out, scopes->locations.items, scopes->locations.count * sizeof(struct location));
+    put_bytes(out, scopes->expressions.items, scopes->expressions.count);
 }
 
 static void put_the_rest(const struct model *model, struct buffer *out)
@@ -98,7 +91,7 @@ static bool hash_part(void *context, size_t task, m2d_report *report)
         put_routines(model, (task - hashing->line_tasks) * ROUTINES_PER_TASK, &out);
     } else {
         put_the_rest(model, &out);
-        put_scopes(&model->scopes, &out);
+        put_types_and_scopes(model, &out);
     }
     return buffer_close(&out);
 }

@@ -1,6 +1,8 @@
 /* The rules that hold for every source: order, sizes, no overlaps. */
 #include "model/finish.h"
 
+#include "model/indices.h"
+
 /* Ranges of one unit that lie closer than this are parted only by padding. */
 enum { MAX_PADDING = 64 };
 
@@ -116,6 +118,8 @@ static bool link_variables(struct model *model, struct dropped *dropped)
         if (!section_at(&model->layout, variable->rva) || !variable->name.size) {
             dropped->symbols++;
         } else if (kept && model->variables.items[kept - 1].rva == variable->rva) {
+            struct variable *first = &model->variables.items[kept - 1];
+            first->type = first->type ? first->type : variable->type;
             dropped->aliases++;
         } else {
             model->units.items[variable->unit].variable_count++;
@@ -161,6 +165,18 @@ static bool number_segments(struct model *model)
     return true;
 }
 
+static bool finish_types(struct model *model)
+{
+    uint32_t *numbers = NULL;
+    if (!model->types.count)
+        return true;
+    bool succeeded = types_settle(&model->types) && types_share(&model->types, &numbers);
+    if (succeeded)
+        model_renumber(model, &(struct renumbering){.tables[INDEX_TYPE] = numbers});
+    free(numbers);
+    return succeeded;
+}
+
 bool model_finish(struct model *model, struct dropped *dropped)
 {
     struct fences fences = {0};
@@ -170,5 +186,6 @@ bool model_finish(struct model *model, struct dropped *dropped)
     free(fences.items);
     if (succeeded)
         join_ranges(model);
-    return succeeded && model_link(model, dropped);
+    return succeeded && model_link(model, dropped) && scopes_settle(&model->scopes) &&
+           finish_types(model);
 }

@@ -1,175 +1,133 @@
 /* Makes one model of several. */
-
 #include "model/agreement.h"
-#include "model/model.h"
+#include "model/indices.h"
 
-/* The numbers that the other model's units and files have in this one. */
-struct renumbering {
-    uint32_t *units, *files;
-};
-
-static bool renumber(struct model *model, struct model *other, struct renumbering *numbers)
+/* Moves into `model` all that routines and variables refer to: units, files, types, scopes and
+ * names. The other's ranges, routines, lines and variables then hold the indices of `model`. */
+static bool adopt_referents(struct model *model, struct model *other)
 {
-    numbers->units = array_new(other->units.count, sizeof(uint32_t));
-    numbers->files = array_new(other->files.count, sizeof(uint32_t));
-    bool succeeded = numbers->units && numbers->files;
+    uint32_t *units = array_new(other->units.count, sizeof *units);
+    uint32_t *files = array_new(other->files.count, sizeof *files);
+    bool succeeded = units && files;
     for (size_t i = 0; succeeded && i < other->units.count; i++)
-        succeeded = (numbers->units[i] = model_add_unit(model, other->units.items[i].name,
-                                                        other->units.items[i].language)) != NONE;
+        succeeded = (units[i] = model_add_unit(model, other->units.items[i].name,
+                                               other->units.items[i].language)) != NONE;
     for (size_t i = 0; succeeded && i < other->files.count; i++)
-        succeeded = (numbers->files[i] = names_add(&model->files, other->files.items[i])) != NONE;
+        succeeded = (files[i] = names_add(&model->files, other->files.items[i])) != NONE;
+    struct scopes *ours = &model->scopes, *theirs = &other->scopes;
+    struct renumbering renumbering = {
+        .tables = {[INDEX_UNIT] = units, [INDEX_FILE] = files},
+        .shifts = {[INDEX_TYPE] = (uint32_t)model->types.count,
+                   [INDEX_MEMBER] = (uint32_t)model->types.members.count,
+                   [INDEX_SCOPE] = (uint32_t)ours->count,
+                   [INDEX_SPAN] = (uint32_t)ours->spans.count,
+                   [INDEX_LOCATION] = (uint32_t)ours->locations.count,
+                   [INDEX_EXPRESSION] = (uint32_t)ours->expressions.count}};
+    if (succeeded)
+        model_renumber(other, &renumbering);
+    free(units);
+    free(files);
     pool_adopt(&model->pool, &other->pool);
-    return succeeded;
-}
-
-static bool append_variables(struct model *model, const struct model *other,
-                             const struct renumbering *numbers)
-{
-    if (!ARRAY_RESERVE(model->variables, other->variables.count))
-        return false;
-    FOR_EACH (const struct variable, variable, other->variables)
-        model->variables.items[model->variables.count++] = (struct variable){
-            .rva = variable->rva, .unit = numbers->units[variable->unit], .name = variable->name};
-    return true;
-}
-
-static bool append_all(struct model *model, const struct model *other,
-                       const struct renumbering *numbers)
-{
-    if (!ARRAY_RESERVE(model->ranges, other->ranges.count) ||
-        !ARRAY_RESERVE(model->routines, other->routines.count) ||
-        !ARRAY_RESERVE(model->lines, other->lines.count))
-        return false;
-    FOR_EACH (const struct range, range, other->ranges)
-        model->ranges.items[model->ranges.count++] = (struct range){
-            .start = range->start, .end = range->end, .unit = numbers->units[range->unit]};
-    FOR_EACH (const struct routine, routine, other->routines)
-        model->routines.items[model->routines.count++] = *routine;
-    FOR_EACH (const struct line, line, other->lines)
-        model->lines.items[model->lines.count++] =
-            (struct line){line->rva, line->number, numbers->files[line->file]};
-    return append_variables(model, other, numbers);
+    return succeeded && ARRAY_APPEND(model->types, other->types) &&
+           ARRAY_APPEND(model->types.members, other->types.members) &&
+           ARRAY_APPEND(*ours, *theirs) && ARRAY_APPEND(ours->spans, theirs->spans) &&
+           ARRAY_APPEND(ours->locals, theirs->locals) &&
+           ARRAY_APPEND(ours->locations, theirs->locations) &&
+           ARRAY_APPEND(ours->calls, theirs->calls) &&
+           ARRAY_APPEND(ours->expressions, theirs->expressions);
 }
 
 bool model_append(struct model *model, struct model *other)
 {
-    struct renumbering numbers;
-    bool succeeded = renumber(model, other, &numbers) && append_all(model, other, &numbers);
-    free(numbers.units);
-    free(numbers.files);
-    return succeeded;
+    return adopt_referents(model, other) && ARRAY_APPEND(model->ranges, other->ranges) &&
+           ARRAY_APPEND(model->routines, other->routines) &&
+           ARRAY_APPEND(model->lines, other->lines) &&
+           ARRAY_APPEND(model->variables, other->variables);
 }
 
 /* What a merge adds. It is kept apart until the end, so that the model can still be asked. */
 struct additions {
     ARRAY(struct range) ranges;
     ARRAY(struct routine) routines;
-    ARRAY(struct line) lines;
+    ARRAY(struct line) lines; /* of both models */
 };
 
-static bool take_lines(struct additions *added, struct lines lines, const uint32_t *files)
+/* Two sources have a routine at one address. Ours takes what is better in theirs. */
+static void improve_routine(struct routine *ours, const struct routine *theirs)
 {
-    if (!ARRAY_RESERVE(added->lines, lines.count))
-        return false;
-    FOR_EACH (const struct line, line, lines)
-        added->lines.items[added->lines.count++] =
-            (struct line){line->rva, line->number, files ? files[line->file] : line->file};
-    return true;
-}
-
-static bool merge_routine(struct model *model, const struct model *other,
-                          const struct routine *theirs, const struct renumbering *numbers,
-                          uint32_t unit, struct additions *added)
-{
-    const struct routine *found = model_routine_at(model, theirs->start);
-    struct routine *ours = found && found->start == theirs->start
-                               ? &model->routines.items[found - model->routines.items]
-                               : NULL;
-    bool is_declared = theirs->naming == NAMING_DECLARED;
-    /* A map that contradicts an exact source is wrong there, though it was not found to be stale.
-     */
-    if (is_declared && found && found->naming != NAMING_MADE_UP &&
-        !(ours && names_agree(theirs->name, ours->name)))
-        return true;
-    if (ours && theirs->naming < ours->naming) {
+    if (theirs->naming < ours->naming) {
         ours->name = theirs->name;
         ours->naming = theirs->naming;
     }
     /* Delphi's finally handlers follow a routine's exact end, and only the map counts them in. */
-    if (ours && is_declared)
+    if (theirs->naming == NAMING_DECLARED)
         ours->size = MAX(ours->size, theirs->size);
-    if (!(found && found->line_count) &&
-        !take_lines(added, lines_of(other, theirs), numbers->files))
+    if (!ours->scope)
+        ours->scope = theirs->scope;
+}
+
+static bool merge_routine(struct model *model, const struct model *other,
+                          const struct routine *theirs, uint32_t unit, struct additions *added)
+{
+    const struct routine *covering = model_routine_at(model, theirs->start);
+    bool is_same = covering && covering->start == theirs->start;
+    /* A map that contradicts an exact source is wrong there, though it was not found to be stale.
+     */
+    if (theirs->naming == NAMING_DECLARED && covering && covering->naming != NAMING_MADE_UP &&
+        !(is_same && names_agree(theirs->name, covering->name)))
+        return true;
+    if (is_same)
+        improve_routine(&model->routines.items[covering - model->routines.items], theirs);
+    if (!(covering && covering->line_count) && !ARRAY_APPEND(added->lines, lines_of(other, theirs)))
         return false;
     const struct range *range = model_range_at(model, theirs->start, NULL);
     if (!ARRAY_PUSH(added->ranges, (struct range){.start = theirs->start,
                                                   .end = routine_end(theirs),
                                                   .unit = range ? range->unit : unit}))
         return false;
-    return ours || (found && theirs->naming == NAMING_MADE_UP) ||
-           ARRAY_PUSH(added->routines, (struct routine){.start = theirs->start,
-                                                        .size = theirs->size,
-                                                        .name = theirs->name,
-                                                        .naming = theirs->naming});
+    return is_same || (covering && theirs->naming == NAMING_MADE_UP) ||
+           ARRAY_PUSH(added->routines, *theirs);
 }
 
 static bool gather_additions(struct model *model, const struct model *other,
-                             const struct renumbering *numbers, struct additions *added)
+                             struct additions *added)
 {
     FOR_EACH (const struct routine, routine, model->routines)
-        if (!take_lines(added, lines_of(model, routine), NULL))
+        if (!ARRAY_APPEND(added->lines, lines_of(model, routine)))
             return false;
     FOR_EACH (const struct range, range, other->ranges)
         FOR_EACH (const struct routine, routine, routines_of(other, range))
-            if (!merge_routine(model, other, routine, numbers, numbers->units[range->unit], added))
+            if (!merge_routine(model, other, routine, range->unit, added))
                 return false;
     return true;
 }
 
-static bool apply_additions(struct model *model, struct additions *added)
+static bool apply_additions(struct model *model, const struct additions *added)
 {
-    if (!ARRAY_RESERVE(model->ranges, added->ranges.count) ||
-        !ARRAY_RESERVE(model->routines, added->routines.count))
-        return false;
+    /* A routine that was made up for stray lines gives way to one that has grown over it. */
     size_t kept = 0;
-    FOR_EACH (struct routine, routine, model->routines) {
-        routine->line_count = 0;
+    FOR_EACH (const struct routine, routine, model->routines)
         if (routine->naming != NAMING_MADE_UP || !kept ||
             routine->start >= routine_end(&model->routines.items[kept - 1]))
             model->routines.items[kept++] = *routine;
-    }
     model->routines.count = kept;
-    FOR_EACH (const struct range, range, added->ranges)
-        model->ranges.items[model->ranges.count++] = *range;
-    FOR_EACH (const struct routine, routine, added->routines)
-        model->routines.items[model->routines.count++] = *routine;
-    free(model->lines.items);
-    model->lines.items = added->lines.items;
-    model->lines.count = model->lines.capacity = added->lines.count;
-    added->lines.items = NULL;
-    return true;
-}
-
-/* A map's segment numbers are the ones that users know. */
-static bool take_segments(struct model *model, const struct model *other)
-{
-    bool succeeded = true;
-    model->segments.count = 0;
-    FOR_EACH (const struct segment, segment, other->segments)
-        succeeded = succeeded && ARRAY_PUSH(model->segments, *segment);
-    return succeeded;
+    model->lines.count = 0;
+    if (!ARRAY_APPEND(model->ranges, added->ranges) ||
+        !ARRAY_APPEND(model->routines, added->routines))
+        return false;
+    FOR_EACH (struct routine, routine, model->routines)
+        routine->line_count = 0;
+    return ARRAY_APPEND(model->lines, added->lines);
 }
 
 bool model_merge(struct model *model, struct model *other)
 {
-    struct renumbering numbers;
     struct additions added = {0};
-    bool succeeded = renumber(model, other, &numbers) &&
-                     gather_additions(model, other, &numbers, &added) &&
-                     apply_additions(model, &added) && append_variables(model, other, &numbers) &&
-                     take_segments(model, other) && model_finish(model, &(struct dropped){0});
-    free(numbers.units);
-    free(numbers.files);
+    model->segments.count = 0; /* a map's segment numbers are the ones that users know */
+    bool succeeded =
+        adopt_referents(model, other) && gather_additions(model, other, &added) &&
+        apply_additions(model, &added) && ARRAY_APPEND(model->variables, other->variables) &&
+        ARRAY_APPEND(model->segments, other->segments) && model_finish(model, &(struct dropped){0});
     free(added.ranges.items);
     free(added.routines.items);
     free(added.lines.items);
@@ -184,8 +142,7 @@ bool model_rename_files(struct model *model, const struct text *paths)
     for (size_t i = 0; succeeded && i < model->files.count; i++)
         succeeded = (numbers[i] = names_add(&files, paths[i])) != NONE;
     if (succeeded && files.count < model->files.count)
-        FOR_EACH (struct line, line, model->lines)
-            line->file = numbers[line->file];
+        model_renumber(model, &(struct renumbering){.tables[INDEX_FILE] = numbers});
     names_free(succeeded ? &model->files : &files);
     if (succeeded)
         model->files = files;

@@ -8,11 +8,9 @@ void model_free(struct model *model)
     free(model->ranges.items);
     free(model->routines.items);
     free(model->variables.items);
-    free(model->scopes.types.items);
-    free(model->scopes.members.items);
-    free(model->scopes.all.items);
-    free(model->scopes.locals.items);
-    free(model->scopes.places.items);
+    free(model->types.items);
+    free(model->types.members.items);
+    scopes_free(&model->scopes);
     pool_free(&model->pool);
     free(model->lines.items);
     names_free(&model->files);

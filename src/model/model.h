@@ -17,6 +17,7 @@
 #include "base/report.h"
 #include "model/layout.h"
 #include "model/scopes.h"
+#include "model/types.h"
 
 /* A stretch of the image under the number that a map gives it. */
 struct segment {
@@ -90,6 +91,7 @@ struct model {
     ARRAY(struct range) ranges;
     ARRAY(struct routine) routines;
     ARRAY(struct variable) variables;
+    struct types types;
     struct scopes scopes;
     struct pool pool;
     ARRAY(struct line) lines;
@@ -138,10 +140,15 @@ static inline struct variables variables_of(const struct model *model, const str
     return (struct variables){count ? model->variables.items + unit->first_variable : NULL, count};
 }
 
-/* NULL if nothing is known of the routine's variables. */
+static inline struct span span_of(const struct routine *routine)
+{
+    return (struct span){routine->start, routine_end(routine)};
+}
+
+/* The routine's root scope. NULL if nothing is known of what lies within it. */
 static inline const struct scope *scope_of(const struct model *model, const struct routine *routine)
 {
-    return routine->scope ? &model->scopes.all.items[routine->scope - 1] : NULL;
+    return routine->scope ? &model->scopes.items[routine->scope - 1] : NULL;
 }
 
 void model_free(struct model *model);
@@ -169,7 +176,7 @@ void put_short_name(const struct model *model, struct text name, struct buffer *
 /* Both take the other's names, so it can only be freed afterwards. */
 /* Adds all of one unfinished model to another. */
 bool model_append(struct model *model, struct model *other);
-/* Fills the gaps of one finished model from another, whose types and scopes are not taken. */
+/* Fills the gaps of one finished model from another, and leaves it finished. */
 bool model_merge(struct model *model, struct model *other);
 
 /* Gives each file the path at its index, and makes one file of those whose paths are then equal. */

@@ -67,9 +67,8 @@ static void list_unit(m2d_program *program, m2d_description *description, m2d_un
         program->units[place] = unit;
 }
 
-static void measure(m2d_program *program, m2d_description *description)
+static void measure(m2d_program *program, const struct model *model, m2d_description *description)
 {
-    const struct model *model = &program->model;
     description->code_bytes = layout_code_bytes(&model->layout);
     FOR_EACH (const struct unit, unit, model->units) {
         struct coverage coverage = unit_coverage(model, unit);
@@ -82,7 +81,8 @@ static void measure(m2d_program *program, m2d_description *description)
 
 m2d_description m2d_describe(m2d_program *program)
 {
-    const struct model *model = &program->model;
+    const struct model *whole = program->parts ? parts_whole_model(program->parts) : NULL;
+    const struct model *model = whole ? whole : &program->model;
     struct model_counts counts = model_count(model);
     m2d_description description = {.format = program->is_image ? "PE image"
                                              : program->source->kind == &DWARF_SOURCE
@@ -102,7 +102,7 @@ m2d_description m2d_describe(m2d_program *program)
     else
         describe_source(program, &description);
     description.build_id = *program->build_id ? program->build_id : NULL;
-    measure(program, &description);
+    measure(program, model, &description);
     m2d_report_free(
         mishaps()); /* they cost no more than a missing id, and must not fail the next call */
     return description;

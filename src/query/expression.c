@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "formats/dwarf_expression.h"
+
 enum { STACK_SIZE = 16, TERM_SIZE = 240, MAX_OPERATIONS = 1000 };
 
 enum term_kind {
@@ -18,16 +20,10 @@ struct term {
     char words[TERM_SIZE];
 };
 
-struct operation {
-    Dwarf_Small code;
-    Dwarf_Unsigned first, second;
-};
-
 struct machine {
     struct explaining *explaining;
     struct term stack[STACK_SIZE];
     size_t depth;
-    struct term frame_base;
     enum { ENDS_IN_MEMORY, ENDS_IN_REGISTER, ENDS_AS_VALUE } ending;
     bool is_lost; /* it met what it cannot put into words */
 };
@@ -46,7 +42,17 @@ static struct term term_of(enum term_kind kind, int64_t number, const char *patt
     return term;
 }
 
-static struct term register_term(bool is64, uint64_t number, int64_t offset)
+static struct term arm64_register(uint64_t number, int64_t offset)
+{
+    enum { SP = 31, FIRST_VECTOR = 64, VECTOR_COUNT = 32 };
+    if (number == SP)
+        return term_of(TERM_OFFSET, offset, "SP");
+    if (number - FIRST_VECTOR < VECTOR_COUNT)
+        return term_of(TERM_OFFSET, offset, "V%" PRIu64, number - FIRST_VECTOR);
+    return term_of(TERM_OFFSET, offset, number < SP ? "X%" PRIu64 : "register %" PRIu64, number);
+}
+
+static struct term x86_register(bool is64, uint64_t number, int64_t offset)
 {
     static const char *const x86[] = {"EAX", "ECX", "EDX", "EBX", "ESP",
                                       "EBP", "ESI", "EDI", "EIP"};
@@ -62,9 +68,21 @@ static struct term register_term(bool is64, uint64_t number, int64_t offset)
                    number);
 }
 
-void put_register(bool is64, uint64_t number, struct buffer *out)
+static struct term register_term(const struct layout *layout, uint64_t number, int64_t offset)
 {
-    put_text(out, text_of(register_term(is64, number, 0).words));
+    if (number == REGISTER_CFA)
+        return term_of(TERM_OFFSET, offset, "CFA");
+    if (layout->machine == MACHINE_ARM64)
+        return arm64_register(number, offset);
+    /* A .tds that is read alone names no machine. */
+    if (layout->machine == MACHINE_X86 || layout->machine == MACHINE_X64 || !layout->machine)
+        return x86_register(layout->is64, number, offset);
+    return term_of(TERM_OFFSET, offset, "register %" PRIu64, number);
+}
+
+void put_register_name(const struct layout *layout, uint64_t number, struct buffer *out)
+{
+    put_text(out, text_of(register_term(layout, number, 0).words));
 }
 
 /* The term with all of its meaning in its words. */
@@ -104,18 +122,18 @@ static struct term plus(struct term term, uint64_t number)
     return term;
 }
 
-static bool run_arithmetic(struct machine *machine, Dwarf_Small code)
+static bool run_arithmetic(struct machine *machine, uint8_t code)
 {
     static const char *const signs[] = {
-        [DW_OP_and] = "and", [DW_OP_div] = "/",   [DW_OP_minus] = "-", [DW_OP_mod] = "mod",
-        [DW_OP_mul] = "*",   [DW_OP_or] = "or",   [DW_OP_plus] = "+",  [DW_OP_shl] = "<<",
-        [DW_OP_shr] = ">>",  [DW_OP_shra] = ">>", [DW_OP_xor] = "xor", [DW_OP_eq] = "=",
-        [DW_OP_ge] = ">=",   [DW_OP_gt] = ">",    [DW_OP_le] = "<=",   [DW_OP_lt] = "<",
-        [DW_OP_ne] = "<>"};
-    if (code == DW_OP_neg || code == DW_OP_not || code == DW_OP_abs) {
+        [OP_AND] = "and", [OP_DIV] = "/",   [OP_MINUS] = "-", [OP_MOD] = "mod",
+        [OP_MUL] = "*",   [OP_OR] = "or",   [OP_PLUS] = "+",  [OP_SHL] = "<<",
+        [OP_SHR] = ">>",  [OP_SHRA] = ">>", [OP_XOR] = "xor", [OP_EQ] = "=",
+        [OP_GE] = ">=",   [OP_GT] = ">",    [OP_LE] = "<=",   [OP_LT] = "<",
+        [OP_NE] = "<>"};
+    if (code == OP_NEG || code == OP_NOT || code == OP_ABS) {
         push(machine, term_of(TERM_COMPOUND, 0, "%s%s",
-                              code == DW_OP_neg   ? "-"
-                              : code == DW_OP_not ? "not "
+                              code == OP_NEG   ? "-"
+                              : code == OP_NOT ? "not "
                                                   : "abs ",
                               spelled(pop(machine), true).words));
         return true;
@@ -123,6 +141,10 @@ static bool run_arithmetic(struct machine *machine, Dwarf_Small code)
     if (code >= COUNT_OF(signs) || !signs[code])
         return false;
     struct term right = pop(machine), left = pop(machine);
+    if (code == OP_PLUS && left.kind == TERM_OFFSET && right.kind == TERM_NUMBER) {
+        push(machine, plus(left, (uint64_t)right.number));
+        return true;
+    }
     push(machine, term_of(TERM_COMPOUND, 0, "%s %s %s", spelled(left, true).words, signs[code],
                           spelled(right, true).words));
     return true;
@@ -130,91 +152,77 @@ static bool run_arithmetic(struct machine *machine, Dwarf_Small code)
 
 static bool run_shuffle(struct machine *machine, struct operation operation)
 {
-    uint64_t picked = operation.code == DW_OP_dup    ? 0
-                      : operation.code == DW_OP_over ? 1
+    uint64_t picked = operation.code == OP_DUP    ? 0
+                      : operation.code == OP_OVER ? 1
                                                      : operation.first;
-    if (operation.code == DW_OP_dup || operation.code == DW_OP_over ||
-        operation.code == DW_OP_pick) {
+    if (operation.code == OP_DUP || operation.code == OP_OVER ||
+        operation.code == OP_PICK) {
         machine->is_lost |= picked >= machine->depth;
         if (!machine->is_lost)
             push(machine, machine->stack[machine->depth - 1 - picked]);
-    } else if (operation.code == DW_OP_swap) {
+    } else if (operation.code == OP_SWAP) {
         struct term top = pop(machine), second = pop(machine);
         push(machine, top);
         push(machine, second);
-    } else if (operation.code == DW_OP_drop) {
+    } else if (operation.code == OP_DROP) {
         pop(machine);
     } else {
-        return operation.code == DW_OP_nop || operation.code == DW_OP_convert ||
-               operation.code == DW_OP_GNU_convert || operation.code == DW_OP_GNU_uninit;
+        return operation.code == OP_NOP || operation.code == OP_CONVERT;
     }
     return true;
-}
-
-/* libdwarf gives a block as its size and its address. */
-static struct cursor block_of(struct operation operation)
-{
-    return cursor_over((const void *)(uintptr_t)operation.second,
-                       operation.second ? (size_t)operation.first : 0);
 }
 
 /* Compilers put only a register in it, or what one points at. */
 static void run_entry_value(struct machine *machine, struct cursor block)
 {
-    uint64_t code = take8(&block), number = code - DW_OP_reg0;
-    bool is64 = machine->explaining->session->sections->is64;
-    if (code - DW_OP_breg0 < 32) {
-        struct term address = register_term(is64, code - DW_OP_breg0, take_sleb(&block));
+    const struct layout *layout = &machine->explaining->model->layout;
+    struct operation inner = {0};
+    take_operation(&block, address_size(layout), &inner);
+    if (inner.code == OP_BREGX) {
+        struct term address = register_term(layout, inner.first, (int64_t)inner.second);
         push(machine, term_of(TERM_PHRASE, 0, "the value that was at %s on entry",
                               spelled(address, false).words));
         return;
     }
-    if (code == DW_OP_regx || code == DW_OP_regval_type || code == DW_OP_GNU_regval_type)
-        number = take_uleb(&block);
-    else
-        machine->is_lost |= number >= 32;
-    machine->explaining->entry_registers |= number < 32 ? 1U << number : 0;
+    machine->is_lost |= inner.code != OP_REGX && inner.code != OP_REGVAL_TYPE;
+    machine->explaining->entry_registers |= inner.first < 32 ? 1U << inner.first : 0;
     push(machine, term_of(TERM_PHRASE, 0, "the value that %s had on entry",
-                          register_term(is64, number, 0).words));
+                          register_term(layout, inner.first, 0).words));
 }
 
 static bool run_special(struct machine *machine, struct operation operation)
 {
     switch (operation.code) {
-    case DW_OP_fbreg:
-        push(machine, plus(machine->frame_base, operation.first));
+    case OP_FBREG:
+        push(machine, term_of(TERM_OFFSET, (int64_t)operation.first, "the frame base"));
         return true;
-    case DW_OP_call_frame_cfa:
+    case OP_CALL_FRAME_CFA:
         push(machine, term_of(TERM_OFFSET, 0, "CFA"));
         return true;
-    case DW_OP_plus_uconst:
+    case OP_PLUS_UCONST:
         push(machine, plus(pop(machine), operation.first));
         return true;
-    case DW_OP_deref:
-    case DW_OP_deref_size:
-    case DW_OP_deref_type:
-    case DW_OP_GNU_deref_type:
+    case OP_DEREF:
+    case OP_DEREF_SIZE:
+    case OP_DEREF_TYPE:
         push(machine,
              term_of(TERM_PHRASE, 0, "the value at %s", spelled(pop(machine), false).words));
         return true;
-    case DW_OP_entry_value:
-    case DW_OP_GNU_entry_value:
-        run_entry_value(machine, block_of(operation));
+    case OP_ENTRY_VALUE:
+        run_entry_value(machine, operation.block);
         return true;
-    case DW_OP_GNU_parameter_ref:
+    case OP_GNU_PARAMETER_REF:
         push(machine, term_of(TERM_PHRASE, 0, "the value that the caller would have passed"));
         return true;
-    case DW_OP_form_tls_address:
-    case DW_OP_GNU_push_tls_address:
+    case OP_FORM_TLS_ADDRESS:
         push(machine, term_of(TERM_PHRASE, 0, "offset %s of the thread's storage",
                               spelled(pop(machine), false).words));
         return true;
-    case DW_OP_implicit_pointer:
-    case DW_OP_GNU_implicit_pointer:
+    case OP_IMPLICIT_POINTER:
         push(machine, term_of(TERM_PHRASE, 0, "a pointer to a variable that has no address"));
         break;
-    case DW_OP_implicit_value: {
-        struct cursor bytes = block_of(operation);
+    case OP_IMPLICIT_VALUE: {
+        struct cursor bytes = operation.block;
         push(machine,
              term_of(bytes.size <= 8 ? TERM_NUMBER : TERM_PHRASE,
                      bytes.size && bytes.size <= 8 ? (int64_t)load(bytes.at, bytes.size) : 0,
@@ -222,7 +230,7 @@ static bool run_special(struct machine *machine, struct operation operation)
         break;
     }
     default:
-        if (operation.code != DW_OP_stack_value)
+        if (operation.code != OP_STACK_VALUE)
             return false;
     }
     machine->ending = ENDS_AS_VALUE;
@@ -231,21 +239,15 @@ static bool run_special(struct machine *machine, struct operation operation)
 
 static void run(struct machine *machine, struct operation operation)
 {
-    unsigned code = operation.code;
-    bool is64 = machine->explaining->session->sections->is64;
-    if (code - DW_OP_lit0 < 32) {
-        push(machine, (struct term){.number = code - DW_OP_lit0});
-    } else if (code == DW_OP_addr || (code >= DW_OP_const1u && code <= DW_OP_consts)) {
+    const struct layout *layout = &machine->explaining->model->layout;
+    if (operation.code == OP_ADDR || operation.code == OP_CONSTS) {
         push(machine, (struct term){.number = (int64_t)operation.first});
-    } else if (code - DW_OP_reg0 < 32 || code == DW_OP_regx) {
-        push(machine,
-             register_term(is64, code == DW_OP_regx ? operation.first : code - DW_OP_reg0, 0));
+    } else if (operation.code == OP_REGX) {
+        push(machine, register_term(layout, operation.first, 0));
         machine->ending = ENDS_IN_REGISTER;
-    } else if (code - DW_OP_breg0 < 32) {
-        push(machine, register_term(is64, code - DW_OP_breg0, (int64_t)operation.first));
-    } else if (code == DW_OP_bregx || code == DW_OP_regval_type || code == DW_OP_GNU_regval_type) {
-        push(machine, register_term(is64, operation.first,
-                                    code == DW_OP_bregx ? (int64_t)operation.second : 0));
+    } else if (operation.code == OP_BREGX || operation.code == OP_REGVAL_TYPE) {
+        push(machine, register_term(layout, operation.first,
+                                    operation.code == OP_BREGX ? (int64_t)operation.second : 0));
     } else {
         machine->is_lost |= !run_special(machine, operation) &&
                             !run_arithmetic(machine, operation.code) &&
@@ -269,96 +271,51 @@ static void put_result(struct machine *machine, struct buffer *out)
         put_printf(out, "%s%s", start, spelled(term, false).words);
 }
 
-/* A variable that is split up has a result for each piece. `out` is NULL to keep the last on the
- * stack. */
-static void run_all(struct machine *machine, Dwarf_Locdesc_c expression, Dwarf_Unsigned count,
-                    struct buffer *out)
+/* A variable that is split up has a result for each piece. */
+static void run_all(struct machine *machine, const struct location *location, struct buffer *out)
 {
-    struct session *session = machine->explaining->session;
+    const struct model *model = machine->explaining->model;
+    struct cursor in = expression_of(&model->scopes, location);
+    struct operation operation;
     bool has_pieces = false;
-    for (Dwarf_Unsigned i = 0; i < MIN(count, MAX_OPERATIONS); i++) {
-        struct operation operation;
-        Dwarf_Unsigned third, offset;
-        if (!found(session, dwarf_get_location_op_value_c(expression, i, &operation.code,
-                                                          &operation.first, &operation.second,
-                                                          &third, &offset, &session->error)))
-            return;
-        if (!out || (operation.code != DW_OP_piece && operation.code != DW_OP_bit_piece)) {
+    for (size_t count = 0;
+         count < MAX_OPERATIONS && take_operation(&in, address_size(&model->layout), &operation);
+         count++) {
+        if (operation.code != OP_PIECE && operation.code != OP_BIT_PIECE) {
             run(machine, operation);
             continue;
         }
-        put_printf(out, "%s%" PRIu64 " %s ", has_pieces ? ", then " : "", (uint64_t)operation.first,
-                   operation.code == DW_OP_piece ? "bytes" : "bits");
+        put_printf(out, "%s%" PRIu64 " %s ", has_pieces ? ", then " : "", operation.first,
+                   operation.code == OP_PIECE ? "bytes" : "bits");
         put_result(machine, out);
         has_pieces = true;
         machine->depth = 0;
         machine->ending = ENDS_IN_MEMORY;
         machine->is_lost = false;
     }
-    machine->is_lost |= count > MAX_OPERATIONS;
-    if (out && !has_pieces)
+    machine->is_lost |= in.size || in.is_short;
+    if (!has_pieces)
         put_result(machine, out);
 }
 
-/* Runs the attribute's expression, or that of its list which covers the address. False if none
- * does. */
-static bool run_attribute(struct machine *machine, Dwarf_Die entry, Dwarf_Half name,
-                          struct buffer *out)
-{
-    struct session *session = machine->explaining->session;
-    Dwarf_Attribute attribute = attribute_of(session, entry, name);
-    Dwarf_Loc_Head_c list;
-    Dwarf_Unsigned count = 0;
-    bool has_run = false,
-         has_list = attribute &&
-                    found(session, dwarf_get_loclist_c(attribute, &list, &count, &session->error));
-    for (Dwarf_Unsigned i = 0; has_list && i < count && !has_run; i++) {
-        Dwarf_Small kind, source;
-        Dwarf_Unsigned raw_start, raw_end, operation_count, expression_offset, entry_offset;
-        Dwarf_Bool is_unknown;
-        Dwarf_Addr start, end;
-        Dwarf_Locdesc_c expression;
-        if (!found(session,
-                   dwarf_get_locdesc_entry_d(list, i, &kind, &raw_start, &raw_end, &is_unknown,
-                                             &start, &end, &operation_count, &expression, &source,
-                                             &expression_offset, &entry_offset, &session->error)))
-            break;
-        has_run = source == DW_LKIND_expression ||
-                  (operation_count && start <= machine->explaining->address &&
-                   machine->explaining->address < end);
-        if (has_run)
-            run_all(machine, expression, operation_count, out);
-    }
-    if (has_list)
-        dwarf_dealloc_loc_head_c(list);
-    if (attribute)
-        dwarf_dealloc_attribute(attribute);
-    return has_run;
-}
-
-static void start_machine(struct machine *machine, struct explaining *explaining)
-{
-    *machine = (struct machine){.explaining = explaining};
-    bool has_base = run_attribute(machine, explaining->routine, DW_AT_frame_base, NULL) &&
-                    machine->depth && !machine->is_lost;
-    struct term base = has_base ? pop(machine) : term_of(TERM_OFFSET, 0, "the frame base");
-    *machine = (struct machine){.explaining = explaining, .frame_base = base};
-}
-
-void explain_location(struct explaining *explaining, Dwarf_Die entry, Dwarf_Half attribute,
+void explain_location(struct explaining *explaining, const struct location *location,
                       struct buffer *out)
 {
-    struct machine machine;
-    start_machine(&machine, explaining);
-    if (!run_attribute(&machine, entry, attribute, out))
+    struct machine machine = {.explaining = explaining};
+    if (location->kind == LOCATION_EXPRESSION) {
+        run_all(&machine, location, out);
+    } else if (location->kind == LOCATION_CONSTANT) {
+        put_printf(out, "the constant %" PRId64, location->value);
+    } else {
+        push(&machine,
+             register_term(&explaining->model->layout, location->register_number, location->value));
+        machine.ending = location->kind == LOCATION_REGISTER ? ENDS_IN_REGISTER : ENDS_IN_MEMORY;
         put_result(&machine, out);
+    }
 }
 
-bool explain_value(struct explaining *explaining, Dwarf_Die entry, Dwarf_Half attribute,
+void explain_value(struct explaining *explaining, const struct location *argument,
                    struct buffer *out)
 {
-    struct machine machine;
-    start_machine(&machine, explaining);
-    machine.ending = ENDS_AS_VALUE;
-    return run_attribute(&machine, entry, attribute, out);
+    run_all(&(struct machine){.explaining = explaining, .ending = ENDS_AS_VALUE}, argument, out);
 }

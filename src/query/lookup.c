@@ -3,7 +3,7 @@
 
 bool m2d_has_routines(const m2d_program *program)
 {
-    return program->model.routines.count;
+    return program->parts ? parts_have_code(program->parts) : program->model.routines.count > 0;
 }
 
 uint64_t m2d_base(const m2d_program *program)
@@ -34,14 +34,45 @@ bool m2d_segment_holds(const m2d_program *program, uint32_t segment, uint64_t of
     return false;
 }
 
+static void set_line(const struct model *model, uint32_t file, uint32_t line, m2d_place *place)
+{
+    place->file = line ? model->files.items[file].at : NULL;
+    place->line = line;
+}
+
+size_t m2d_lookup_frames(const m2d_program *program, uint64_t rva, m2d_place *frames, size_t room)
+{
+    const struct model *model = program_model_at(program, rva);
+    const struct routine *routine = model ? model_routine_at(model, (uint32_t)rva) : NULL;
+    if (!routine)
+        return 0;
+    size_t count = 0;
+    m2d_place frame = {.routine = routine->name.at, .offset = (uint32_t)rva - routine->start};
+    for (const struct scope *scope = scope_of(model, routine);
+         scope && (scope = scope_child_at(&model->scopes, scope, (uint32_t)rva));) {
+        if (scope->kind != SCOPE_INLINED)
+            continue;
+        set_line(model, scope->call_file, scope->call_line, &frame);
+        if (count++ < room)
+            frames[count - 1] = frame;
+        frame = (m2d_place){.routine = scope->name.at};
+    }
+    const struct line *line = model_line_at(model, routine, (uint32_t)rva);
+    if (line)
+        set_line(model, line->file, line->number, &frame);
+    if (count < room)
+        frames[count] = frame;
+    return count + 1;
+}
+
 m2d_place m2d_lookup(const m2d_program *program, uint64_t rva)
 {
-    const struct model *model = &program->model;
-    const struct routine *routine =
-        rva <= UINT32_MAX ? model_routine_at(model, (uint32_t)rva) : NULL;
-    if (!routine)
-        return (m2d_place){0};
-    const struct line *line = model_line_at(model, routine, (uint32_t)rva);
-    return (m2d_place){routine->name.at, (uint32_t)rva - routine->start,
-                       line ? model->files.items[line->file].at : NULL, line ? line->number : 0};
+    m2d_place place = {0};
+    m2d_lookup_frames(program, rva, &place, 1);
+    return place;
+}
+
+bool m2d_check_reading(const m2d_program *program, m2d_report *report)
+{
+    return !program->parts || parts_take_faults(program->parts, report);
 }

@@ -13,7 +13,8 @@ m2d_program *program_open(const char *path, const m2d_options *options, m2d_repo
                                       .listings = program->options.listings,
                                       .encoding = program->options.encoding,
                                       .threads = thread_count(&program->options),
-                                      .detail = DETAIL_LINES};
+                                      .detail = DETAIL_LINES,
+                                      .trusts_build_id = program->options.reads_on_demand};
     const struct view *file =
         program->search.listings ? inputs_open(&program->inputs, path, report) : NULL;
     program->is_image = file && is_image(file);
@@ -28,7 +29,8 @@ void m2d_close(m2d_program *program)
 {
     if (!program)
         return;
-    variable_finder_free(program->finder);
+    parts_close(program->parts);
+    parts_close(program->variables);
     model_free(&program->model);
     sources_free(&program->sources);
     inputs_free(&program->inputs);
@@ -40,7 +42,17 @@ static bool read_source(m2d_program *program, struct source *source)
 {
     model_free(&program->model);
     program->source = source;
-    return source_read(source, &program->model);
+    if (!program->options.reads_on_demand || !source->kind->by_parts)
+        return source_read_if_it_fits(source, &program->model);
+    return source_check(source) &&
+           (program->parts = parts_open(source, &program->model, &source->fault));
+}
+
+const struct model *program_model_at(const m2d_program *program, uint64_t rva)
+{
+    if (rva > UINT32_MAX)
+        return NULL;
+    return program->parts ? parts_model_at(program->parts, (uint32_t)rva) : &program->model;
 }
 
 /* A file that the image names, and that is missing or another build's, is only a warning here:

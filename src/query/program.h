@@ -5,6 +5,7 @@
 
 #include "find/search.h"
 #include "pe/debug_link.h"
+#include "query/parts.h"
 
 enum { MAX_LISTED_UNITS = 10 };
 
@@ -18,8 +19,12 @@ struct m2d_program {
     struct pe_image image; /* the file, or the image beside the source; see search.image */
     struct sources sources;
     struct source *source; /* the one that the model was read from, or NULL */
-    struct model model;
-    struct variable_finder *finder; /* made for the first question about variables */
+    struct model model;    /* with `parts`, only the layout and the segments */
+    struct parts *parts;   /* if the source is read on demand */
+    struct parts
+        *variables; /* the same source in full detail, once variables have been asked for */
+
+    bool is_ready_for_variables;
 
     /* What m2d_describe points into. */
     char build_id[BUILD_ID_TEXT_SIZE];
@@ -32,6 +37,7 @@ struct m2d_program {
 /* Opens the file, and looks for no debug information yet. NULL on failure. */
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report);
 
-void variable_finder_free(struct variable_finder *finder);
+/* The model in which to look an address up, or NULL. */
+const struct model *program_model_at(const m2d_program *program, uint64_t rva);
 
 #endif

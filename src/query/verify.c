@@ -115,14 +115,14 @@ static void check_against(struct verification *check, struct source *map, struct
     if (!models)
         return;
     size_t count = 1;
-    if (source_read(map, models)) {
+    if (source_read_if_it_fits(map, models)) {
         tell_finding(check, finding_of("map", M2D_GOOD, NULL), "%s matches the image",
                      map->file.path);
         FOR_EACH (struct source, source, *all) {
             bool is_same = source->kind == map->kind && source->file.path == map->file.path;
             if (!is_same && !source->is_own &&
                 (source->origin == ORIGIN_NAMED || source->kind->rank != RANK_MAP) &&
-                !source_read(source, &models[count++]))
+                !source_read_if_it_fits(source, &models[count++]))
                 model_free(&models[--count]);
         }
         compare(check, &check->dwarf, models, count, map->file.path);
@@ -172,6 +172,7 @@ static bool verify(struct verification *check, m2d_report *report)
     if (!program->is_image)
         return FAIL(report, program->inputs.items[0]->path,
                     "this is not a PE image\nName the .exe, .dll or .bpl itself.");
+    program->search.trusts_build_id = false;
     if (!find_sources(&program->search, SEARCH_AS_PROFILER, &program->sources, report))
         return false;
     check_image(check);

@@ -34,6 +34,7 @@ struct source {
     bool is_own;   /* map2dwarf wrote it. This may be known earlier, too */
     bool is_empty; /* why reading failed: nothing is damaged, but there is nothing of use */
     bool has_units_without_ranges; /* DWARF in which LLVM finds no line */
+    uint64_t routines_outside_code;
     struct dropped dropped;
     m2d_report fault; /* why it cannot be used, once that is known */
 };

@@ -22,18 +22,24 @@ void file_table_clear(struct file_table *table)
         table->places[table->items[--table->count]] = NONE;
 }
 
+static void add_file(struct file_table *table, uint32_t file)
+{
+    if (table->places[file] == NONE) {
+        table->places[file] = (uint32_t)table->count;
+        table->items[table->count++] = file;
+    }
+}
+
 void file_table_add(struct file_table *table, const struct model *model, const struct range *range)
 {
     uint32_t last = NONE;
     FOR_EACH (const struct routine, routine, routines_of(model, range)) {
-        FOR_EACH (const struct line, line, lines_of(model, routine)) {
-            if (line->file == last)
-                continue;
-            last = line->file;
-            if (table->places[last] == NONE) {
-                table->places[last] = (uint32_t)table->count;
-                table->items[table->count++] = last;
-            }
-        }
+        FOR_EACH (const struct line, line, lines_of(model, routine))
+            if (line->file != last)
+                add_file(table, last = line->file);
+        const struct scope *root = scope_of(model, routine);
+        for (uint32_t i = 1; root && i <= root->inner_count; i++)
+            if (root[i].call_line)
+                add_file(table, root[i].call_file);
     }
 }

@@ -85,13 +85,13 @@ static bool read_directory(struct msf_file *msf)
 
 static bool parse_info(struct msf_file *msf, struct cursor in)
 {
-    skip(&in, 8);
+    skip(&in, 8); /* the version and the time stamp */
     msf->age = take32(&in);
     struct cursor guid = take_bytes(&in, DIGEST_SIZE);
     memcpy(msf->guid.bytes, guid.at, guid.size);
     struct cursor names = take_bytes(&in, take32(&in));
     uint32_t count = take32(&in);
-    skip(&in, 4);
+    skip(&in, 4);                         /* the number of slots */
     skip(&in, 4 * (uint64_t)take32(&in)); /* which slots are taken */
     skip(&in, 4 * (uint64_t)take32(&in)); /* and which are deleted */
     for (; count && !in.is_short; count--) {

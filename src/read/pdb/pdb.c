@@ -1,11 +1,18 @@
 /* A PDB as a source: ours, lld-link's or Microsoft's. Types and local variables are not read. */
 #include "base/path.h"
 #include "read/name_decoder.h"
+#include "read/parts.h"
 #include "read/pdb/msf.h"
 #include "read/source.h"
 
 struct module {
-    uint32_t unit, stream, symbols_size, old_lines_size, lines_size;
+    struct text name; /* within the DBI stream */
+    uint32_t stream, symbols_size, old_lines_size, lines_size;
+};
+
+/* A stretch of the image that one module gave. */
+struct contribution {
+    uint32_t module, rva, size;
 };
 
 struct dbi {
@@ -19,7 +26,10 @@ struct pdb_reader {
     struct model *model;
     struct name_decoder decoder;
     struct buffer dbi, names, stream;
+    struct dbi parts; /* of the DBI stream */
     ARRAY(struct module) modules;
+    ARRAY(struct contribution) contributions; /* sorted by module */
+    struct layout layout;
     size_t procedure_count; /* the model's first routines, once they are sorted */
 };
 
@@ -31,38 +41,38 @@ static bool decode(struct pdb_reader *reader, struct text *name)
 }
 
 /* 0 for an address outside the image. */
-static uint32_t rva_of(const struct model *model, uint32_t section, uint32_t offset)
+static uint32_t rva_of(const struct layout *layout, uint32_t section, uint32_t offset)
 {
-    const struct layout *layout = &model->layout;
     return section - 1 < layout->count && offset < layout->items[section - 1].size
                ? layout->items[section - 1].rva + offset
                : 0;
 }
 
-static uint32_t take_place(const struct model *model, struct cursor *in)
+/* An address as records have it: an offset, and then a section. */
+static uint32_t take_rva(const struct model *model, struct cursor *in)
 {
     uint32_t offset = take32(in);
-    return rva_of(model, take16(in), offset);
+    return rva_of(&model->layout, take16(in), offset);
 }
 
 static bool parse_dbi(struct pdb_reader *reader, struct dbi *dbi)
 {
     struct cursor in = cursor_of(&reader->dbi);
     bool is_known = take32(&in) == UINT32_MAX;
-    skip(&in, 16);
+    skip(&in, 16); /* the version, the age, the streams of two hash tables, and build numbers */
     dbi->records_stream = take16(&in);
-    skip(&in, 2);
+    skip(&in, 2); /* another build number */
     struct cursor sizes = take_bytes(&in, 24), last_sizes = take_bytes(&in, 8);
-    skip(&in, 2);
+    skip(&in, 2); /* flags */
     dbi->machine = take16(&in);
-    skip(&in, 4);
+    skip(&in, 4); /* padding */
     dbi->modules = take_bytes(&in, take32(&sizes));
     dbi->contributions = take_bytes(&in, take32(&sizes));
     dbi->section_map = take_bytes(&in, take32(&sizes));
     skip(&in, take32(&sizes)); /* source files, which the modules also list */
     skip(&in, take32(&sizes)); /* type servers */
     uint32_t extra_size = take32(&last_sizes);
-    skip(&in, take32(&last_sizes));
+    skip(&in, take32(&last_sizes)); /* names for edit and continue */
     dbi->extra = take_bytes(&in, extra_size);
     return (is_known && !in.is_short) || msf_damaged(&reader->msf, "DBI stream");
 }
@@ -78,7 +88,8 @@ static void imagine_sections(struct cursor section_map, struct layout *layout)
 {
     enum { ENTRY_SIZE = 20, EXECUTE = 4 };
     uint64_t rva = PE_PAGE_SIZE;
-    for (skip(&section_map, 4); section_map.size >= ENTRY_SIZE;) {
+    skip(&section_map, 4); /* the number of entries, twice */
+    while (section_map.size >= ENTRY_SIZE) {
         const uint8_t *entry = take_bytes(&section_map, ENTRY_SIZE).at;
         uint32_t size = MAX(load32(entry + 16), 1);
         layout_append(layout, "", rva, size, load16(entry) & EXECUTE);
@@ -88,7 +99,7 @@ static void imagine_sections(struct cursor section_map, struct layout *layout)
 
 static bool read_layout(struct pdb_reader *reader, const struct dbi *dbi)
 {
-    struct layout *layout = &reader->model->layout;
+    struct layout *layout = &reader->layout;
     *layout = (struct layout){.machine = dbi->machine,
                               .is64 = dbi->machine == MACHINE_X64 || dbi->machine == MACHINE_ARM64};
     if (!msf_load(&reader->msf, reader->msf.own_stream, &reader->stream))
@@ -110,24 +121,18 @@ static bool read_module_list(struct pdb_reader *reader, struct cursor in)
 {
     while (in.size) {
         size_t size_before = in.size;
-        skip(&in, 34);
+        skip(&in, 34); /* a handle, its first contribution, and flags */
         struct module module = {.stream = take16(&in)};
         module.symbols_size = take32(&in);
         module.old_lines_size = take32(&in);
         module.lines_size = take32(&in);
-        skip(&in, 16);
-        struct text name = take_string(&in);
-        take_string(&in);
-        skip(&in, MIN((in.size - size_before) % 4, in.size));
+        skip(&in, 16); /* its number of files, and three offsets */
+        module.name = take_string(&in);
+        take_string(&in);                                     /* the object file or library */
+        skip(&in, MIN((in.size - size_before) % 4, in.size)); /* padding */
         if (in.is_short || reader->modules.count == NO_STREAM)
             return msf_damaged(&reader->msf, "list of modules");
-        if (!reader->source->is_own)
-            name = unit_name_of_file(name);
-        module.unit = decode(reader, &name)
-                          ? model_add_unit(reader->model, name.size ? name : text_of("unnamed"),
-                                           LANGUAGE_PASCAL)
-                          : NONE;
-        if (module.unit == NONE || !ARRAY_PUSH(reader->modules, module))
+        if (!ARRAY_PUSH(reader->modules, module))
             return false;
     }
     return true;
@@ -135,17 +140,38 @@ static bool read_module_list(struct pdb_reader *reader, struct cursor in)
 
 static bool read_contributions(struct pdb_reader *reader, struct cursor in)
 {
+    enum { SECTION_AT = 0, OFFSET_AT = 4, SIZE_AT = 8, MODULE_AT = 16 };
     size_t entry_size = take32(&in) == CONTRIBUTIONS_V2 ? 32 : 28;
     while (in.size >= entry_size) {
         const uint8_t *entry = take_bytes(&in, entry_size).at;
-        uint32_t rva = rva_of(reader->model, load16(entry), load32(entry + 4)),
-                 module = load16(entry + 16);
-        if (module < reader->modules.count &&
-            !model_add_range(reader->model, reader->modules.items[module].unit, rva,
-                             load32(entry + 8)))
+        uint32_t rva =
+            rva_of(&reader->layout, load16(entry + SECTION_AT), load32(entry + OFFSET_AT));
+        struct contribution contribution = {load16(entry + MODULE_AT), rva,
+                                            load32(entry + SIZE_AT)};
+        if (rva && contribution.module < reader->modules.count &&
+            !ARRAY_PUSH(reader->contributions, contribution))
             return false;
     }
-    return true;
+    return ARRAY_SORT(reader->contributions);
+}
+
+/* Adds the module as a unit, with its ranges. */
+static bool add_unit(struct pdb_reader *reader, uint32_t index)
+{
+    struct text name = reader->modules.items[index].name;
+    if (!reader->source->is_own)
+        name = unit_name_of_file(name);
+    uint32_t unit =
+        decode(reader, &name)
+            ? model_add_unit(reader->model, name.size ? name : text_of("unnamed"), LANGUAGE_PASCAL)
+            : NONE;
+    for (uint32_t i = ARRAY_FIND(reader->contributions, index);
+         i != NONE && reader->contributions.items[i].module == index; i--)
+        if (unit == NONE ||
+            !model_add_range(reader->model, unit, reader->contributions.items[i].rva,
+                             reader->contributions.items[i].size))
+            return false;
+    return unit != NONE;
 }
 
 /* Returns the record's fields. */
@@ -160,16 +186,16 @@ static struct cursor take_record(struct cursor *in, uint16_t *kind)
 static bool add_procedure(struct pdb_reader *reader, uint16_t kind, struct cursor in)
 {
     uint32_t size, rva;
-    skip(&in, 12);
+    skip(&in, 12); /* the offsets of its parent, its end and the next procedure */
     if (kind == S_THUNK32) {
-        rva = take_place(reader->model, &in);
+        rva = take_rva(reader->model, &in);
         size = take16(&in);
     } else {
         size = take32(&in);
-        skip(&in, 12);
-        rva = take_place(reader->model, &in);
+        skip(&in, 12); /* where its prologue ends and its epilogue starts, and its type */
+        rva = take_rva(reader->model, &in);
     }
-    skip(&in, 1);
+    skip(&in, 1); /* flags */
     struct text name = take_string(&in);
     return !rva || !name.size ||
            (decode(reader, &name) && model_add_routine(reader->model, rva, size, name));
@@ -178,7 +204,8 @@ static bool add_procedure(struct pdb_reader *reader, uint16_t kind, struct curso
 static bool read_procedures(struct pdb_reader *reader, struct cursor in)
 {
     uint16_t kind;
-    for (skip(&in, MIN(in.size, 4)); in.size && !in.is_short;) {
+    skip(&in, MIN(in.size, 4)); /* the signature */
+    while (in.size && !in.is_short) {
         struct cursor fields = take_record(&in, &kind);
         bool is_procedure = kind == S_GPROC32 || kind == S_LPROC32 || kind == S_GPROC32_ID ||
                             kind == S_LPROC32_ID || kind == S_THUNK32;
@@ -217,8 +244,8 @@ static bool read_line_blocks(struct pdb_reader *reader, struct cursor in, struct
                              uint32_t *last_entry, uint32_t *file)
 {
     struct model *model = reader->model;
-    uint32_t start = take_place(model, &in);
-    skip(&in, 2);
+    uint32_t start = take_rva(model, &in);
+    skip(&in, 2); /* flags */
     uint32_t size = take32(&in);
     while (in.size && start) {
         uint32_t entry = take32(&in), count = take32(&in);
@@ -260,18 +287,22 @@ static bool read_lines(struct pdb_reader *reader, struct cursor all)
     return !all.is_short || msf_damaged(&reader->msf, "line numbers");
 }
 
+static bool read_module(struct pdb_reader *reader, uint32_t index)
+{
+    const struct module *module = &reader->modules.items[index];
+    if (!add_unit(reader, index) || !msf_load(&reader->msf, module->stream, &reader->stream))
+        return false;
+    struct cursor in = cursor_of(&reader->stream), symbols = take_bytes(&in, module->symbols_size);
+    skip(&in, module->old_lines_size);
+    return read_procedures(reader, symbols) &&
+           read_lines(reader, take_bytes(&in, module->lines_size));
+}
+
 static bool read_modules(struct pdb_reader *reader)
 {
-    FOR_EACH (const struct module, module, reader->modules) {
-        if (!msf_load(&reader->msf, module->stream, &reader->stream))
+    for (uint32_t i = 0; i < reader->modules.count; i++)
+        if (!read_module(reader, i))
             return false;
-        struct cursor in = cursor_of(&reader->stream),
-                      symbols = take_bytes(&in, module->symbols_size);
-        skip(&in, module->old_lines_size);
-        if (!read_procedures(reader, symbols) ||
-            !read_lines(reader, take_bytes(&in, module->lines_size)))
-            return false;
-    }
     reader->procedure_count = reader->model->routines.count;
     return ARRAY_SORT(reader->model->routines) && model_settle_ranges(reader->model);
 }
@@ -288,8 +319,8 @@ static bool has_procedure(const struct pdb_reader *reader, uint32_t rva)
 static bool add_global(struct pdb_reader *reader, uint16_t kind, struct cursor in)
 {
     struct model *model = reader->model;
-    skip(&in, 4);
-    uint32_t rva = take_place(model, &in);
+    skip(&in, 4); /* flags, or the type */
+    uint32_t rva = take_rva(model, &in);
     bool is_code = rva && section_is_code(section_at(&model->layout, rva));
     if (!rva || (kind == S_PUB32 ? !is_code || has_procedure(reader, rva) : !model->units.count))
         return true;
@@ -330,39 +361,83 @@ static bool check_identity(struct source *source, const struct msf_file *msf)
                theirs, ours);
 }
 
-static bool read_streams(struct source *source, struct pdb_reader *reader)
+/* Reads what all modules need. close_reader must follow. */
+static bool open_reader(struct pdb_reader *reader, struct source *source, m2d_report *report)
 {
+    *reader = (struct pdb_reader){
+        .source = source, .decoder = {.encoding = source->encoding, .is_mostly_utf8 = true}};
     struct msf_file *msf = &reader->msf;
-    struct dbi dbi;
-    source->is_own = msf->own_stream != NO_STREAM;
-    if ((source->image && !check_identity(source, msf)) ||
-        !msf_load(msf, STREAM_DBI, &reader->dbi) || !parse_dbi(reader, &dbi))
+    struct dbi *dbi = &reader->parts;
+    if (!msf_file_open(msf, &source->file, report) ||
+        (source->image && !check_identity(source, msf)) ||
+        !msf_load(msf, STREAM_DBI, &reader->dbi) || !parse_dbi(reader, dbi))
         return false;
-    uint32_t moves = extra_stream(&dbi, EXTRA_OMAP_FROM_SOURCE);
+    source->is_own = msf->own_stream != NO_STREAM;
+    uint32_t moves = extra_stream(dbi, EXTRA_OMAP_FROM_SOURCE);
     if (moves < msf->streams.count && msf->streams.items[moves].size)
         return FAIL(msf->report, source->file.path,
                     "its code was rearranged after linking (OMAP), which map2dwarf does not "
                     "follow\nUse the PDB as the linker wrote it.");
-    return (source->image || read_layout(reader, &dbi)) && read_module_list(reader, dbi.modules) &&
-           read_contributions(reader, dbi.contributions) &&
-           msf_load(msf, msf->names_stream, &reader->names) && read_modules(reader) &&
-           read_globals(reader, &dbi);
+    if (source->image)
+        reader->layout = source->image->layout;
+    return (source->image || read_layout(reader, dbi)) && read_module_list(reader, dbi->modules) &&
+           read_contributions(reader, dbi->contributions) &&
+           msf_load(msf, msf->names_stream, &reader->names);
+}
+
+static void close_reader(struct pdb_reader *reader)
+{
+    msf_file_close(&reader->msf);
+    name_decoder_free(&reader->decoder);
+    buffer_close(&reader->dbi);
+    buffer_close(&reader->names);
+    buffer_close(&reader->stream);
+    free(reader->modules.items);
+    free(reader->contributions.items);
 }
 
 static bool read_pdb(struct source *source, struct model *model, m2d_report *report)
 {
-    struct pdb_reader reader = {.source = source,
-                                .model = model,
-                                .decoder = {.encoding = source->encoding, .is_mostly_utf8 = true}};
-    bool succeeded =
-        msf_file_open(&reader.msf, &source->file, report) && read_streams(source, &reader);
-    msf_file_close(&reader.msf);
-    name_decoder_free(&reader.decoder);
-    buffer_close(&reader.dbi);
-    buffer_close(&reader.names);
-    buffer_close(&reader.stream);
-    free(reader.modules.items);
+    struct pdb_reader reader;
+    bool succeeded = open_reader(&reader, source, report);
+    reader.model = model;
+    model->layout = reader.layout;
+    succeeded = succeeded && read_modules(&reader) && read_globals(&reader, &reader.parts);
+    close_reader(&reader);
     return succeeded;
+}
+
+static bool open_parts(struct source *source, struct layout *layout, struct part_index *index,
+                       void **state, m2d_report *report)
+{
+    struct pdb_reader *reader = *state = array_zeroed(1, sizeof *reader);
+    if (!reader || !open_reader(reader, source, report))
+        return false;
+    *layout = reader->layout;
+    index->part_count = (uint32_t)reader->modules.count;
+    index->is_partial = !source->is_own; /* some of its code may have only a public */
+    FOR_EACH (const struct contribution, given, reader->contributions)
+        if (!ARRAY_PUSH(index->spans,
+                        (struct part_span){given->rva,
+                                           given->rva + MIN(given->size, UINT32_MAX - given->rva),
+                                           given->module}))
+            return false;
+    return true;
+}
+
+static bool read_part(void *state, uint32_t part, struct model *model, m2d_report *report)
+{
+    struct pdb_reader *reader = state;
+    reader->model = model;
+    reader->msf.report = report;
+    return read_module(reader, part);
+}
+
+static void close_parts(void *reader)
+{
+    if (reader)
+        close_reader(reader);
+    free(reader);
 }
 
 static bool is_pdb(const struct file_head *head)
@@ -378,4 +453,5 @@ const struct source_kind PDB_SOURCE = {
     .max_gigabytes = 32,
     .line_advice = "Write the PDB from a source that has them.",
     .read = read_pdb,
+    .by_parts = &(const struct part_reader){open_parts, read_part, close_parts},
 };

@@ -116,7 +116,7 @@ static bool read_directory(struct td32 *td32, struct directory *directory)
 static bool read_names(struct td32 *td32, struct cursor in)
 {
     for (uint32_t count = take32(&in); count && in.size; count--) {
-        skip(&in, 1);
+        skip(&in, 1); /* the length */
         struct text name = take_string(&in);
         name.size = MIN(name.size, (size_t)MAX_NAME_SIZE);
         if (!ARRAY_PUSH(td32->names, name))
@@ -128,7 +128,7 @@ static bool read_names(struct td32 *td32, struct cursor in)
 static bool read_type_table(struct td32 *td32, struct cursor in)
 {
     td32->type_table = in;
-    skip(&in, 4);
+    skip(&in, 4); /* flags */
     td32->type_count = take32(&in);
     return td32->type_count <= in.size / 4 || td32_damaged(td32, "its table of types is too short");
 }
@@ -213,7 +213,8 @@ static bool read_lines(struct td32 *td32, struct cursor part)
 {
     struct cursor files = part;
     uint32_t file_count = take16(&files);
-    for (skip(&files, 2); file_count--;) {
+    skip(&files, 2); /* the number of segments */
+    while (file_count--) {
         struct cursor in = cursor_at(part, take32(&files));
         uint32_t block_count = take16(&in), name = take32(&in), file = NONE;
         while (block_count-- && !in.is_short)
@@ -255,35 +256,14 @@ static bool read_parts(struct td32 *td32, const struct directory *directory)
     return !td32->has_failed;
 }
 
-/* A .tds has no id. But in the right image, the bytes of nearly every routine begin or end as one
- * does. */
-static bool check_fit(const struct td32 *td32)
+/* A .tds has no id. The code tells more: see code/fit.c. */
+static bool check_entry(const struct td32 *td32)
 {
-    enum { ONE_IN = 10 };
     const struct pe_image *image = td32->source->image;
-    uint64_t all = td32->sound_routines + td32->odd_routines;
-    if (!image || td32->source->origin == ORIGIN_EMBEDDED)
-        return true;
-    if (td32->odd_routines > all / ONE_IN)
-        return source_mismatch(td32->source, td32->report,
-                               "%" PRIu64 " of its %" PRIu64
-                               " routines are not where the image has one",
-                               td32->odd_routines, all);
-    return td32->has_entry || !image->entry ||
+    return !image || td32->source->origin == ORIGIN_EMBEDDED || td32->has_entry || !image->entry ||
            source_mismatch(td32->source, td32->report,
                            "no module or routine starts at the image's entry point, RVA %#" PRIx32,
                            image->entry);
-}
-
-static bool load_code(struct td32 *td32, const struct pe_image *image)
-{
-    for (size_t i = 0; i < image->layout.count; i++) {
-        struct view code = pe_section_view(image, &image->layout.items[i]);
-        if (section_is_code(&image->layout.items[i]) &&
-            !(td32->code[i] = view_load(&code, 0, code.size, td32->report)))
-            return false;
-    }
-    return true;
 }
 
 static bool read_all(struct td32 *td32, struct directory *directory)
@@ -299,7 +279,7 @@ static bool read_all(struct td32 *td32, struct directory *directory)
                     "information, and build again.");
     if (!image)
         imagine_layout(td32, directory);
-    return (!image || load_code(td32, image)) && read_parts(td32, directory) && check_fit(td32);
+    return read_parts(td32, directory) && check_entry(td32);
 }
 
 static bool read_td32(struct source *source, struct model *model, m2d_report *report)
@@ -321,8 +301,6 @@ static bool read_td32(struct source *source, struct model *model, m2d_report *re
     free(td32.type_numbers);
     free(td32.waiting.items);
     free(td32.members.items);
-    for (size_t i = 0; i < MAX_SECTIONS; i++)
-        free(td32.code[i]);
     free(directory.items);
     free(bytes);
     return succeeded;

@@ -29,8 +29,6 @@ struct td32 {
     ARRAY(uint32_t) waiting;      /* pairs of a pointer's number and the index of its target */
     ARRAY(struct member) members; /* of the types that are being read */
 
-    uint8_t *code[MAX_SECTIONS]; /* the bytes of each section of code, if there is an image */
-    uint64_t sound_routines, odd_routines; /* by whether the image's bytes look like one */
     bool has_entry;
 };
 
@@ -60,18 +58,5 @@ uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_c
 /* symbols.c */
 void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records);
 
-/* frame.c: what the image says of a routine's frame. */
-struct frame {
-    struct cursor code; /* empty if it is not at hand */
-    bool is_known;
-    uint8_t holder;
-    int32_t parameter_base, local_base; /* added to a variable's offset of 0 or more, or of less */
-};
-struct frame td32_frame(const struct td32 *td32, uint32_t start, uint32_t size);
-/* Completes it for Win64, which takes a search, and so waits until a variable needs it. */
-void td32_find_frame(const struct td32 *td32, uint32_t start, struct frame *frame);
-/* The offset just after the prologue's store of that register at EBP+offset, or 0. */
-uint32_t frame_store_end(const struct frame *frame, uint8_t holder, int32_t offset);
-bool frame_looks_like_routine(const struct frame *frame);
 
 #endif

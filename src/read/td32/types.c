@@ -39,8 +39,7 @@ enum {
     LF_FRIEND_CLASS,
 };
 
-enum { T_VOID = 0x03, T_BYTE = 0x20, T_ANSI_CHAR = 0x61, T_WIDE_CHAR = 0x71, T_POINTER = 0x400 };
-enum { MAX_DEPTH = 200 };
+enum { T_VOID = 0x03, T_ANSI_CHAR = 0x61, T_WIDE_CHAR = 0x71, T_POINTER = 0x400 };
 
 static uint32_t convert(struct td32 *td32, uint32_t index, unsigned depth);
 
@@ -78,17 +77,15 @@ static uint32_t take_size(struct cursor *in)
 
 static uint32_t add(struct td32 *td32, struct type type)
 {
-    struct scopes *scopes = &td32->model->scopes;
-    if (!type.name.at)
-        type.name = text_of("");
-    td32->has_failed |= !ARRAY_PUSH(scopes->types, type);
-    return td32->has_failed ? 0 : (uint32_t)scopes->types.count;
+    uint32_t number = types_add(&td32->model->types, type);
+    td32->has_failed |= !number;
+    return number;
 }
 
 /* A copy, since the array moves. Its size is 0 if there is no such type. */
 static struct type type_of(const struct td32 *td32, uint32_t number)
 {
-    return number ? *type_numbered(&td32->model->scopes, number)
+    return number ? *type_numbered(&td32->model->types, number)
                   : (struct type){.kind = TYPE_POINTER};
 }
 
@@ -186,10 +183,10 @@ static uint32_t convert_modifier(struct td32 *td32, struct cursor in, unsigned d
 /* Moves the members that were gathered since `first` into the model. */
 static uint32_t add_with_members(struct td32 *td32, struct type type, size_t first)
 {
-    struct scopes *scopes = &td32->model->scopes;
-    type.first_member = (uint32_t)scopes->members.count;
+    struct types *types = &td32->model->types;
+    type.first_member = (uint32_t)types->members.count;
     for (size_t i = first; i < td32->members.count; i++, type.member_count++)
-        td32->has_failed |= !ARRAY_PUSH(scopes->members, td32->members.items[i]);
+        td32->has_failed |= !ARRAY_PUSH(types->members, td32->members.items[i]);
     td32->members.count = first;
     return add(td32, type);
 }
@@ -204,7 +201,7 @@ static void gather_field(struct td32 *td32, uint32_t index, uint32_t name, int64
 {
     uint16_t leaf;
     struct cursor bits = record_at(td32, index, &leaf);
-    struct member member = {.name = text_of(""), .value = offset};
+    struct member member = {.name = text_of(""), .value = offset, .is_base = !name};
     if (leaf == LF_BIT_FIELD) {
         member.bit_count = take8(&bits);
         member.first_bit = take8(&bits);
@@ -240,10 +237,12 @@ static bool gather_entry(struct td32 *td32, struct cursor *in, bool is_enumerati
         return false;
     if (leaf != LF_ENUMERATOR)
         type = take32(in);
-    skip(in, leaf == LF_VIRTUAL_BASE || leaf == LF_INDIRECT_VIRTUAL_BASE ? 6 : 2);
+    if (leaf == LF_VIRTUAL_BASE || leaf == LF_INDIRECT_VIRTUAL_BASE)
+        skip(in, 4); /* the type of the pointer to it */
+    skip(in, 2);     /* attributes */
     if (leaf == LF_ENUMERATOR || leaf == LF_MEMBER) {
         name = take32(in);
-        skip(in, 4);
+        skip(in, 4); /* the offset of browser information */
     }
     int64_t value = take_number(in);
     if (leaf == LF_VIRTUAL_BASE || leaf == LF_INDIRECT_VIRTUAL_BASE)
@@ -274,14 +273,17 @@ static uint32_t add_with_list(struct td32 *td32, struct type type, uint32_t list
 static uint32_t convert_structure(struct td32 *td32, uint16_t leaf, struct cursor in,
                                   unsigned depth)
 {
-    skip(&in, 2);
+    skip(&in, 2); /* the number of members */
     uint32_t list = take32(&in);
-    skip(&in, leaf == LF_UNION ? 6 : 14);
+    skip(&in, 6); /* properties, and the class that holds it */
+    if (leaf != LF_UNION)
+        skip(&in, 8); /* the classes derived from it, and the shape of its method table */
     struct type type = {.kind = leaf == LF_UNION   ? TYPE_UNION
                                 : leaf == LF_CLASS ? TYPE_CLASS
                                                    : TYPE_RECORD,
                         .name = td32_type_name(td32, take32(&in))};
     type.size = take_size(&in);
+    type.is_declaration = !type.size;
     return add_with_list(td32, type, list, depth);
 }
 
@@ -290,9 +292,9 @@ static uint32_t convert_structure(struct td32 *td32, uint16_t leaf, struct curso
 static uint32_t convert_enumeration(struct td32 *td32, struct cursor in, uint32_t size,
                                     unsigned depth)
 {
-    skip(&in, 2);
+    skip(&in, 2); /* the number of values */
     uint32_t base = take32(&in), list = take32(&in);
-    skip(&in, 4);
+    skip(&in, 4); /* the class that holds it */
     struct type type = {.kind = TYPE_ENUMERATION,
                         .size = size ? size : type_of(td32, convert(td32, base, depth)).size,
                         .name = td32_type_name(td32, take32(&in))};
@@ -357,45 +359,22 @@ static uint32_t convert_array(struct td32 *td32, struct cursor in, unsigned dept
     return element_size ? add(td32, type) : 0;
 }
 
-/* gdb prints a record with these two names as a string. */
 static uint32_t convert_short_string(struct td32 *td32, struct cursor in, unsigned depth)
 {
-    skip(&in, 8);
-    struct type type = {.kind = TYPE_RECORD, .name = td32_type_name(td32, take32(&in))};
+    skip(&in, 8); /* the types of its elements and of its index */
+    struct type type = {.kind = TYPE_SHORT_STRING, .name = td32_type_name(td32, take32(&in))};
     type.size = take_size(&in);
-    if (type.size < 2)
-        return 0;
-    /* gdb crashes on one with no name. */
-    type.name = type.name.size ? type.name : text_of("ShortString");
-    uint32_t characters = add(td32, (struct type){.kind = TYPE_ARRAY,
-                                                  .size = type.size - 1,
-                                                  .target = convert(td32, T_ANSI_CHAR, depth),
-                                                  .low = 1,
-                                                  .high = type.size - 1});
-    size_t first = td32->members.count;
-    gather(td32, (struct member){.name = text_of("length"), .type = convert(td32, T_BYTE, depth)});
-    gather(td32, (struct member){.name = text_of("st"), .value = 1, .type = characters});
-    return add_with_members(td32, type, first);
+    type.target = convert(td32, T_ANSI_CHAR, depth);
+    return type.size < 2 ? 0 : add(td32, type);
 }
 
-static uint32_t convert_closure(struct td32 *td32, unsigned depth)
-{
-    uint32_t pointer = convert(td32, T_POINTER | T_VOID, depth);
-    size_t first = td32->members.count;
-    gather(td32, (struct member){.name = text_of("Code"), .type = pointer});
-    gather(td32,
-           (struct member){.name = text_of("Data"), .value = pointer_size(td32), .type = pointer});
-    return add_with_members(
-        td32, (struct type){.kind = TYPE_RECORD, .size = 2 * pointer_size(td32)}, first);
-}
-
-/* A long string is a pointer to its characters, which end in a NUL. */
 static uint32_t convert_string(struct td32 *td32, uint16_t leaf, struct cursor in, unsigned depth)
 {
-    uint32_t pointer =
-        convert(td32, T_POINTER | (leaf == LF_ANSI_STRING ? T_ANSI_CHAR : T_WIDE_CHAR), depth);
-    struct text name = td32_type_name(td32, take32(&in));
-    return name.size ? add_like(td32, TYPE_ALIAS, name, pointer) : pointer;
+    uint32_t character = convert(td32, leaf == LF_ANSI_STRING ? T_ANSI_CHAR : T_WIDE_CHAR, depth);
+    return add(td32, (struct type){.kind = TYPE_STRING,
+                                   .size = pointer_size(td32),
+                                   .target = character,
+                                   .name = td32_type_name(td32, take32(&in))});
 }
 
 static uint32_t convert_record(struct td32 *td32, uint32_t index, unsigned depth)
@@ -427,7 +406,8 @@ static uint32_t convert_record(struct td32 *td32, uint32_t index, unsigned depth
     case LF_UNICODE_STRING:
         return convert_string(td32, leaf, in, depth);
     case LF_CLOSURE:
-        return convert_closure(td32, depth);
+        return add(td32,
+                   (struct type){.kind = TYPE_METHOD_POINTER, .size = 2 * pointer_size(td32)});
     case LF_CLASS_REFERENCE:
         return convert(td32, T_POINTER | T_VOID, depth);
     default:
@@ -438,7 +418,7 @@ static uint32_t convert_record(struct td32 *td32, uint32_t index, unsigned depth
 /* A type counts as not understood while it is being read, which cuts a cycle by value. */
 static uint32_t convert(struct td32 *td32, uint32_t index, unsigned depth)
 {
-    if (index >= FIRST_TYPE_INDEX + td32->type_count || depth > MAX_DEPTH || td32->has_failed)
+    if (index >= FIRST_TYPE_INDEX + td32->type_count || depth > MAX_TYPE_DEPTH || td32->has_failed)
         return 0;
     uint32_t *known = &td32->type_numbers[index];
     if (!*known) {
@@ -455,26 +435,13 @@ uint32_t td32_type(struct td32 *td32, uint32_t index)
     return convert(td32, index, 0);
 }
 
-/* Whether the type leads back to the pointer with no record on the way, which debuggers do not
- * survive. A chain too long to follow counts as such. */
-static bool leads_back(const struct td32 *td32, uint32_t number, uint32_t pointer)
-{
-    for (unsigned depth = 0; number && number != pointer && depth < MAX_DEPTH; depth++)
-        number = type_of(td32, number).target;
-    return number;
-}
-
-/* A reference to what is not understood becomes a pointer to anything. */
 void td32_finish_types(struct td32 *td32)
 {
     while (td32->waiting.count && !td32->has_failed) {
         uint32_t index = td32->waiting.items[--td32->waiting.count],
                  pointer = td32->waiting.items[--td32->waiting.count];
         uint32_t target = convert(td32, index, 0);
-        target = leads_back(td32, target, pointer) ? 0 : target;
-        struct type *type = &td32->model->scopes.types.items[pointer - 1];
-        type->target = target;
-        type->kind = target ? type->kind : TYPE_POINTER;
+        td32->model->types.items[pointer - 1].target = target;
     }
 }
 
@@ -483,7 +450,9 @@ uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_c
     uint16_t leaf;
     struct cursor in = record_at(td32, index, &leaf);
     uint32_t result = take32(&in);
-    skip(&in, leaf == LF_METHOD_TYPE ? 10 : 2);
+    if (leaf == LF_METHOD_TYPE)
+        skip(&in, 8); /* its class, and the type of Self */
+    skip(&in, 2);     /* the calling convention, and flags */
     bool is_routine = leaf == LF_PROCEDURE || leaf == LF_METHOD_TYPE;
     *parameter_count = is_routine ? take16(&in) : 0;
     return is_routine ? td32_type(td32, result) : 0;

@@ -1,8 +1,8 @@
 /* .debug_aranges: which unit covers an address. */
-#include "write/dwarf/constants.h"
+#include "formats/dwarf.h"
 #include "write/dwarf/dwarf.h"
 
-void dwarf_write_ranges(void *context, struct buffer *out)
+void dwarf_write_aranges(void *context, struct buffer *out)
 {
     const struct dwarf *dwarf = context;
     size_t width = address_size(&dwarf->model->layout);

@@ -4,6 +4,8 @@
 #define WRITE_DWARF_DWARF_H
 
 #include "model/model.h"
+#include "write/dwarf/entries.h"
+#include "write/file_table.h"
 
 struct dwarf_unit {
     const struct range *range;
@@ -13,11 +15,13 @@ struct dwarf_unit {
 
 struct dwarf {
     const struct model *model;
-    ARRAY(struct dwarf_unit) units;
-    uint32_t *type_offsets; /* for each type; 0 if nothing needs it */
-    uint32_t *list_offsets; /* for each local, in .debug_loc */
     const char
         *folder; /* that relative paths start from. Wine needs none, and elfutils needs one */
+    ARRAY(struct dwarf_unit) units;
+    struct shapes shapes;
+    struct file_table files;                   /* of the unit in hand */
+    uint32_t *type_offsets;                    /* for each type; 0 if nothing needs it */
+    struct buffer location_lists, range_lists; /* gathered while .debug_info is written */
 };
 
 /* dwarf_free must follow. */
@@ -27,29 +31,33 @@ void dwarf_free(struct dwarf *dwarf);
 /* The sections together have at least this many bytes. */
 uint64_t dwarf_least_size(const struct model *model);
 
-/* Each takes a struct dwarf. Later sections point into earlier ones, so keep this order. */
+/* Each takes a struct dwarf. Later sections need what earlier ones found out, so keep this order.
+ */
 struct dwarf_section {
     const char *name;
     void (*write)(void *dwarf, struct buffer *out);
 };
-enum { DWARF_SECTION_COUNT = 5 };
+
+enum { DWARF_SECTION_COUNT = 6 };
+
 extern const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT];
 
-void dwarf_write_abbreviations(void *context, struct buffer *out);
 void dwarf_write_lines(void *context, struct buffer *out);
-void dwarf_write_locations(void *context, struct buffer *out);
 void dwarf_write_info(void *context, struct buffer *out);
-void dwarf_write_ranges(void *context, struct buffer *out);
+void dwarf_write_aranges(void *context, struct buffer *out);
 
 /* types.c */
 bool dwarf_plan_types(struct dwarf *dwarf);
 void dwarf_put_types(struct dwarf *dwarf, uint64_t section_start, struct buffer *out);
-/* Writes nothing for type 0. */
-void dwarf_put_type_reference(const struct dwarf *dwarf, uint32_t type, struct buffer *out);
 
-/* locals.c: a routine's frame base and its children. False, with nothing written, if it has none.
+/* Adds nothing for type 0. */
+void entry_type(struct entry *entry, const struct dwarf *dwarf, uint32_t type);
+
+/* scopes.c: the children of a routine's entry, which are its variables, blocks and inlined calls.
  */
-bool dwarf_put_locals(const struct dwarf *dwarf, const struct routine *routine, struct buffer *out);
+bool dwarf_has_children(const struct model *model, const struct routine *routine);
+void dwarf_put_children(struct dwarf *dwarf, const struct range *unit,
+                        const struct routine *routine, struct buffer *out);
 
 static inline void put_address(struct buffer *out, const struct model *model, uint32_t rva)
 {
@@ -58,6 +66,14 @@ static inline void put_address(struct buffer *out, const struct model *model, ui
         store(at, model->layout.base + rva, 8);
         out->count += address_size(&model->layout);
     }
+}
+
+static inline void entry_code(struct entry *entry, const struct model *model, struct span span)
+{
+    entry_fixed(entry, AT_LOW_PC, FORM_ADDR, model->layout.base + span.start,
+                address_size(&model->layout));
+    entry_fixed(entry, AT_HIGH_PC, FORM_ADDR, model->layout.base + span.end,
+                address_size(&model->layout));
 }
 
 #endif

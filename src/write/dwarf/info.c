@@ -1,58 +1,59 @@
 /* .debug_info: units, and in each a flat list of routines and variables under their full names. */
-#include "write/dwarf/abbreviations.h"
-#include "write/dwarf/constants.h"
+#include "formats/dwarf.h"
 #include "write/dwarf/dwarf.h"
 
-static void put_unit_entry(const struct dwarf *dwarf, const struct dwarf_unit *unit,
-                           struct buffer *out)
+static void put_unit_entry(struct dwarf *dwarf, const struct dwarf_unit *unit, struct buffer *out)
 {
     const struct model *model = dwarf->model;
     const struct unit *owner = &model->units.items[unit->range->unit];
-    put(out, dwarf->folder ? SHAPE_UNIT_IN_FOLDER : SHAPE_UNIT, 1);
-    put_string(out, unit->file == NONE ? owner->name : model->files.items[unit->file]);
-    put_string(out, text_of("map2dwarf " M2D_VERSION));
-    put(out, owner->language == LANGUAGE_PASCAL ? LANG_PASCAL83 : LANG_CXX, 1);
-    put_address(out, model, unit->range->start);
-    put_address(out, model, unit->range->end);
-    put(out, unit->line_offset, 4);
+    struct entry entry;
+    entry_begin(&entry, TAG_COMPILE_UNIT, true, out);
+    entry_string(&entry, AT_NAME,
+                 unit->file == NONE ? owner->name : model->files.items[unit->file]);
+    entry_string(&entry, AT_PRODUCER, text_of("map2dwarf " M2D_VERSION));
+    entry_fixed(&entry, AT_LANGUAGE, FORM_DATA1,
+                owner->language == LANGUAGE_PASCAL ? LANG_PASCAL83 : LANG_CXX, 1);
+    entry_code(&entry, model, (struct span){unit->range->start, unit->range->end});
+    entry_fixed(&entry, AT_STMT_LIST, FORM_DATA4, unit->line_offset, 4);
     if (dwarf->folder)
-        put_string(out, text_of(dwarf->folder));
+        entry_string(&entry, AT_COMP_DIR, text_of(dwarf->folder));
+    entry_end(&entry, &dwarf->shapes);
 }
 
-static void put_routine(const struct dwarf *dwarf, const struct routine *routine,
-                        enum language language, struct buffer *out)
+static void put_routine(struct dwarf *dwarf, const struct range *range,
+                        const struct routine *routine, struct buffer *out)
 {
     const struct model *model = dwarf->model;
-    const struct scope *scope = scope_of(model, routine);
-    size_t shape_at = out->count;
-    unsigned variant = language == LANGUAGE_CXX ? ROUTINE_IS_CXX : 0;
-    put(out, SHAPE_ROUTINE + variant, 1);
-    put_string(out, routine->name);
-    put(out, true, 1);
-    put_address(out, model, routine->start);
-    put_address(out, model, routine_end(routine));
+    const struct scope *root = scope_of(model, routine);
+    bool has_children = root && dwarf_has_children(model, routine);
+    struct entry entry;
+    entry_begin(&entry, TAG_SUBPROGRAM, has_children, out);
+    entry_string(&entry, AT_NAME, routine->name);
+    entry_flag(&entry, AT_EXTERNAL);
+    entry_code(&entry, model, span_of(routine));
     /* In C++, gdb demangles only a linkage name, and respells any other. */
-    if (language == LANGUAGE_CXX)
-        put_string(out, routine->name);
-    if (!scope)
-        return;
-    dwarf_put_type_reference(dwarf, scope->result_type, out);
-    variant |= (scope->result_type ? ROUTINE_HAS_TYPE : 0) |
-               (dwarf_put_locals(dwarf, routine, out) ? ROUTINE_HAS_LOCALS : 0);
-    buffer_patch(out, shape_at, SHAPE_ROUTINE + variant, 1);
+    if (model->units.items[range->unit].language == LANGUAGE_CXX)
+        entry_string(&entry, AT_MIPS_LINKAGE_NAME, routine->name);
+    if (root)
+        entry_type(&entry, dwarf, root->result_type);
+    entry_end(&entry, &dwarf->shapes);
+    if (has_children)
+        dwarf_put_children(dwarf, range, routine, out);
 }
 
-static void put_globals(const struct dwarf *dwarf, const struct unit *unit, struct buffer *out)
+static void put_globals(struct dwarf *dwarf, const struct unit *unit, struct buffer *out)
 {
     const struct model *model = dwarf->model;
     FOR_EACH (const struct variable, variable, variables_of(model, unit)) {
-        put(out, variable->type ? SHAPE_TYPED_GLOBAL : SHAPE_GLOBAL, 1);
-        put_string(out, variable->name);
-        put(out, true, 1);
-        put(out, 1 + address_size(&model->layout), 1);
+        struct entry entry;
+        entry_begin(&entry, TAG_VARIABLE, false, out);
+        entry_string(&entry, AT_NAME, variable->name);
+        entry_flag(&entry, AT_EXTERNAL);
+        entry_fixed(&entry, AT_LOCATION, FORM_BLOCK1, 1 + address_size(&model->layout), 1);
         put(out, OP_ADDR, 1);
         put_address(out, model, variable->rva);
-        dwarf_put_type_reference(dwarf, variable->type, out);
+        entry_type(&entry, dwarf, variable->type);
+        entry_end(&entry, &dwarf->shapes);
     }
 }
 
@@ -75,17 +76,21 @@ static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const s
     put(out, 0, 4); /* the offset of the abbreviations */
     put(out, address_size(&model->layout), 1);
     put_unit_entry(dwarf, unit, out);
+    if (model->scopes.count) { /* inlined calls name their files as the unit's line program does */
+        file_table_clear(&dwarf->files);
+        file_table_add(&dwarf->files, model, unit->range);
+    }
     if (unit == dwarf->units.items)
         dwarf_put_types(dwarf, start, out);
     FOR_EACH (const struct routine, routine, routines_of(model, unit->range))
-        put_routine(dwarf, routine, model->units.items[unit->range->unit].language, out);
+        put_routine(dwarf, unit->range, routine, out);
     if (homes[unit->range->unit] == unit->range)
         put_globals(dwarf, &model->units.items[unit->range->unit], out);
     /* Sentry refuses a unit with no code, so the variables of such units go into the first. */
     for (size_t i = 0; unit == dwarf->units.items && i < model->units.count; i++)
         if (!homes[i])
             put_globals(dwarf, &model->units.items[i], out);
-    put(out, SHAPE_END, 1);
+    put(out, 0, 1); /* no more children */
     end_length(out, length, 4);
 }
 

@@ -1,7 +1,7 @@
 /* .debug_line: a program for each unit, even an empty one, for addr2line ignores a unit with none.
  * Routines that touch share a sequence, and one with no lines ends it, so that it is lent none. */
 #include "base/path.h"
-#include "write/dwarf/constants.h"
+#include "formats/dwarf.h"
 #include "write/dwarf/dwarf.h"
 #include "write/file_table.h"
 
@@ -148,18 +148,15 @@ static uint32_t main_file(const struct model *model, const struct range *range,
 void dwarf_write_lines(void *context, struct buffer *out)
 {
     struct dwarf *dwarf = context;
-    struct file_table files;
     uint64_t start = buffer_position(out);
-    out->has_failed |= !file_table_new(&files, dwarf->model);
     FOR_EACH (struct dwarf_unit, unit, dwarf->units) {
         if (out->has_failed)
             break;
-        file_table_clear(&files);
-        file_table_add(&files, dwarf->model, unit->range);
-        unit->file = main_file(dwarf->model, unit->range, &files);
+        file_table_clear(&dwarf->files);
+        file_table_add(&dwarf->files, dwarf->model, unit->range);
+        unit->file = main_file(dwarf->model, unit->range, &dwarf->files);
         unit->line_offset = (uint32_t)(buffer_position(out) - start);
-        put_program(dwarf->model, unit->range, &files, out);
+        put_program(dwarf->model, unit->range, &dwarf->files, out);
         buffer_drain(out);
     }
-    file_table_free(&files);
 }
