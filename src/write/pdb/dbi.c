@@ -17,11 +17,11 @@ enum {
 static void put_contribution(const struct pdb *pdb, const struct range *range, struct buffer *out)
 {
     const struct section *section = section_at(&pdb->model->layout, range->start);
-    put(out, section_number(&pdb->model->layout, section), 4);
-    put(out, range->start - section->rva, 4);
-    put(out, range->end - range->start, 4);
-    put(out, section->flags, 4);
-    put(out, pdb->unit_modules[range->unit], 4);
+    put_number(out, section_number(&pdb->model->layout, section), 4);
+    put_number(out, range->start - section->rva, 4);
+    put_number(out, range->end - range->start, 4);
+    put_number(out, section->flags, 4);
+    put_number(out, pdb->unit_modules[range->unit], 4);
     put_zeros(out, 8); /* no checksums */
 }
 
@@ -33,19 +33,19 @@ static void put_module_entry(const struct pdb *pdb, size_t index, struct buffer 
                                    ? (struct pdb_module){.symbols_size = pdb->linker_symbols_size}
                                    : pdb->modules.items[index];
     const struct unit *unit = &model->units.items[module.first_unit];
-    put(out, index, 4);
+    put_number(out, index, 4);
     if (is_linker) {
         const uint32_t nowhere[CONTRIBUTION_SIZE / 4] = {UINT16_MAX, 0, UINT32_MAX, 0, UINT16_MAX};
         put_bytes(out, nowhere, sizeof nowhere);
     } else {
         put_contribution(pdb, &model->ranges.items[unit->first_range], out);
     }
-    put(out, 0, 2);
-    put(out, STREAM_FIRST_MODULE + index, 2);
-    put(out, module.symbols_size, 4);
-    put(out, 0, 4); /* no lines in the old form */
-    put(out, module.lines_size, 4);
-    put(out, MIN(module.file_count, UINT16_MAX), 4);
+    put_number(out, 0, 2);
+    put_number(out, STREAM_FIRST_MODULE + index, 2);
+    put_number(out, module.symbols_size, 4);
+    put_number(out, 0, 4); /* no lines in the old form */
+    put_number(out, module.lines_size, 4);
+    put_number(out, MIN(module.file_count, UINT16_MAX), 4);
     put_zeros(out, 12);
     put_string(out, is_linker ? text_of(LINKER_MODULE) : unit->name);
     put_string(out, is_linker ? text_of("") : unit->name);
@@ -54,20 +54,20 @@ static void put_module_entry(const struct pdb *pdb, size_t index, struct buffer 
 
 static void put_section_map_entry(uint32_t flags, size_t frame, uint32_t size, struct buffer *out)
 {
-    put(out, flags, 2);
+    put_number(out, flags, 2);
     put_zeros(out, 4);
-    put(out, frame, 2);
-    put(out, UINT32_MAX, 4); /* no name and no class */
-    put(out, 0, 4);
-    put(out, size, 4);
+    put_number(out, frame, 2);
+    put_number(out, UINT32_MAX, 4); /* no name and no class */
+    put_number(out, 0, 4);
+    put_number(out, size, 4);
 }
 
 /* WinDbg needs it in the order of the sections. A last entry stands for absolute symbols. */
 static void put_section_map(struct cursor table, struct buffer *out)
 {
     size_t count = table.size / SECTION_HEADER_SIZE;
-    put(out, count + 1, 2);
-    put(out, count + 1, 2);
+    put_number(out, count + 1, 2);
+    put_number(out, count + 1, 2);
     for (size_t i = 0; i < count; i++) {
         struct section section = pe_parse_section(table.at + i * SECTION_HEADER_SIZE);
         uint32_t access = (section.flags >> 30 & 1 ? MAP_READ : 0) |
@@ -81,14 +81,14 @@ static void put_section_map(struct cursor table, struct buffer *out)
 /* Its counts have 16 bits. Readers add up those of the modules, and ignore the others. */
 static void put_file_lists(const struct pdb *pdb, struct buffer *out)
 {
-    put(out, pdb->modules.count + 1, 2);
-    put(out, MIN(pdb->module_files.count, UINT16_MAX), 2);
+    put_number(out, pdb->modules.count + 1, 2);
+    put_number(out, MIN(pdb->module_files.count, UINT16_MAX), 2);
     FOR_EACH (const struct pdb_module, module, pdb->modules)
-        put(out, module->first_file, 2);
-    put(out, pdb->module_files.count, 2);
+        put_number(out, module->first_file, 2);
+    put_number(out, pdb->module_files.count, 2);
     FOR_EACH (const struct pdb_module, module, pdb->modules)
-        put(out, MIN(module->file_count, UINT16_MAX), 2);
-    put(out, 0, 2);
+        put_number(out, MIN(module->file_count, UINT16_MAX), 2);
+    put_number(out, 0, 2);
     FOR_EACH (const struct pdb_module, module, pdb->modules)
         if (module->file_count)
             put_bytes(out, pdb->module_files.items + module->first_file,
@@ -117,13 +117,13 @@ void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_tabl
         SIZES = 32
     };
     const uint16_t streams[] = {STREAM_GLOBALS, BUILD_NUMBER, STREAM_PUBLICS, 0, STREAM_RECORDS, 0};
-    put(out, UINT32_MAX, 4);
-    put(out, DBI_VERSION, 4);
-    put(out, age, 4);
+    put_number(out, UINT32_MAX, 4);
+    put_number(out, DBI_VERSION, 4);
+    put_number(out, age, 4);
     put_bytes(out, streams, sizeof streams);
     size_t sizes = out->count;
     put_zeros(out, SIZES + 2);
-    put(out, pdb->model->layout.machine, 2);
+    put_number(out, pdb->model->layout.machine, 2);
     put_zeros(out, 4);
 
     size_t start = out->count;
@@ -131,7 +131,7 @@ void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_tabl
         put_module_entry(pdb, i, out);
     end_part(out, sizes + MODULES, &start);
     /* Sorted and with no overlap, or samply refuses the file. */
-    put(out, CONTRIBUTIONS_V60, 4);
+    put_number(out, CONTRIBUTIONS_V60, 4);
     FOR_EACH (const struct range, range, pdb->model->ranges)
         put_contribution(pdb, range, out);
     end_part(out, sizes + CONTRIBUTIONS, &start);
@@ -142,6 +142,6 @@ void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_tabl
     pdb_put_string_table((struct text){"", 1}, out);
     end_part(out, sizes + EDIT_NAMES, &start);
     for (size_t i = 0; i < EXTRA_STREAM_COUNT; i++)
-        put(out, i == EXTRA_SECTION_HEADERS ? STREAM_SECTION_HEADERS : NO_STREAM, 2);
+        put_number(out, i == EXTRA_SECTION_HEADERS ? STREAM_SECTION_HEADERS : NO_STREAM, 2);
     end_part(out, sizes + EXTRA, &start);
 }

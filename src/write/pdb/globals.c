@@ -1,7 +1,7 @@
 /* The symbol records, and the hash tables and the address map by which they are found.
  *
- * Each routine and variable has a public record and a global one. The two have the same name and
- * the same size, so one order serves both tables. DIA searches these tables, and LLVM does not. */
+ * Each routine and variable has a public record and a global one. The two have the same name, so
+ * one order serves both tables. DIA searches these tables, and LLVM does not. */
 #include "write/pdb/streams.h"
 
 enum {
@@ -29,14 +29,6 @@ static struct variable symbol_at(const struct model *model, size_t index)
                              .name = model->routines.items[index].name};
 }
 
-uint64_t pdb_plan_globals(struct pdb *pdb)
-{
-    size_t count = symbol_count(pdb->model);
-    for (size_t i = 0; i < count; i++)
-        pdb->publics_size += record_size(FIELDS, symbol_at(pdb->model, i).name);
-    return align_up(2 * pdb->publics_size, pdb->msf.block_size);
-}
-
 static void put_symbol(struct buffer *out, uint16_t kind, uint32_t first_field,
                        const struct layout *layout, struct variable symbol)
 {
@@ -46,23 +38,34 @@ static void put_symbol(struct buffer *out, uint16_t kind, uint32_t first_field,
     buffer_drain(out);
 }
 
-void pdb_write_records(const struct pdb *pdb, struct msf_writer *writer)
+static void put_procedure_reference(struct buffer *out, struct pdb_procedure procedure,
+                                    struct text name)
+{
+    enum { NO_NAME_CHECKSUM = 0 };
+    uint8_t *at = put_record(out, S_PROCREF, FIELDS, name);
+    if (at)
+        store(store(store(at, NO_NAME_CHECKSUM, 4), procedure.offset, 4), procedure.module + 1, 2);
+}
+
+bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer)
 {
     const struct model *model = pdb->model;
     struct buffer *out = &writer->buffer;
-    for (size_t i = 0; i < symbol_count(model); i++)
-        put_symbol(out, S_PUB32, i < model->routines.count ? PUBLIC_IS_FUNCTION : 0, &model->layout,
-                   symbol_at(model, i));
-    for (size_t i = 0; i < model->routines.count; i++) {
-        uint8_t *at = put_record(out, S_PROCREF, FIELDS, model->routines.items[i].name);
-        if (at)
-            store(store(store(at, 0, 4), pdb->procedures[i].offset, 4),
-                  pdb->procedures[i].module + 1, 2);
-        buffer_drain(out);
+    size_t count = symbol_count(model);
+    pdb->records = array_new(count, sizeof *pdb->records);
+    for (size_t i = 0; pdb->records && i < count; i++) {
+        struct variable symbol = symbol_at(model, i);
+        bool is_routine = i < model->routines.count;
+        pdb->records[i].public_at = msf_stream_offset(writer);
+        put_symbol(out, S_PUB32, is_routine ? PUBLIC_IS_FUNCTION : 0, &model->layout, symbol);
+        pdb->records[i].global_at = msf_stream_offset(writer);
+        if (is_routine)
+            put_procedure_reference(out, pdb->procedures[i], symbol.name);
+        else
+            put_symbol(out, S_GDATA32, 0, &model->layout, symbol);
     }
-    FOR_EACH (const struct variable, variable, model->variables)
-        put_symbol(out, S_GDATA32, 0, &model->layout, *variable);
     msf_end_stream(writer, STREAM_RECORDS);
+    return pdb->records;
 }
 
 enum { LENGTH_BITS = 16 };
@@ -106,29 +109,36 @@ static void sort_by_name(struct pdb_entry *entries, size_t count, struct pdb_ent
     }
 }
 
-static void list_symbols(const struct model *model, bool by_name, struct pdb_entry *entries)
+/* From malloc, sorted by key. NULL when memory runs out. */
+static struct pdb_entry *list_symbols(const struct model *model, bool by_name)
 {
-    uint32_t offset = 0;
-    for (size_t i = 0; i < symbol_count(model); i++) {
+    size_t count = symbol_count(model);
+    struct pdb_entry *entries = array_new(count, sizeof *entries);
+    for (uint32_t i = 0; entries && i < count; i++) {
         struct variable symbol = symbol_at(model, i);
         struct text name = pdb_name(symbol.name);
         entries[i] = (struct pdb_entry){
-            by_name ? pdb_hash(name) % BUCKETS << LENGTH_BITS | (uint32_t)name.size : symbol.rva,
-            offset, name.at};
-        offset += record_size(FIELDS, name);
+            by_name ? pdb_hash(name) % BUCKETS << LENGTH_BITS | (uint32_t)name.size : symbol.rva, i,
+            name.at};
     }
+    if (entries && sort_by_key(entries, count, sizeof *entries))
+        return entries;
+    free(entries);
+    return NULL;
 }
 
-bool pdb_order_names(struct pdb *pdb)
+bool pdb_order_by_address(struct pdb *pdb)
 {
-    const struct model *model = pdb->model;
-    size_t count = symbol_count(model);
-    struct pdb_entry *entries = pdb->by_name = array_new(count, sizeof *entries);
-    if (!entries)
-        return false;
+    pdb->by_address = list_symbols(pdb->model, false);
+    return pdb->by_address;
+}
+
+bool pdb_order_by_name(struct pdb *pdb)
+{
+    size_t count = symbol_count(pdb->model);
+    struct pdb_entry *entries = pdb->by_name = list_symbols(pdb->model, true);
     ARRAY(struct pdb_entry) spare = {0};
-    list_symbols(model, true, entries);
-    bool succeeded = sort_by_key(entries, count, sizeof *entries);
+    bool succeeded = entries;
     for (size_t start = 0, end = 0; succeeded && start < count; start = end) {
         for (; end < count && entries[end].key == entries[start].key; end++)
             __builtin_prefetch(entries[MIN(end + 16, count - 1)].name);
@@ -157,43 +167,41 @@ static void find_buckets(const struct pdb_entry *entries, size_t count, struct b
     }
 }
 
-static void put_table(const struct pdb_entry *entries, size_t count, const struct buckets *buckets,
-                      uint64_t first_record, struct buffer *out)
+static void put_table(const struct pdb *pdb, bool of_publics, const struct buckets *buckets,
+                      struct buffer *out)
 {
-    put(out, UINT32_MAX, 4);
-    put(out, TABLE_VERSION, 4);
-    put(out, count * ENTRY_SIZE, 4);
-    put(out, BITMAP_SIZE + 4 * buckets->count, 4);
+    size_t count = symbol_count(pdb->model);
+    put_number(out, UINT32_MAX, 4);
+    put_number(out, TABLE_VERSION, 4);
+    put_number(out, count * ENTRY_SIZE, 4);
+    put_number(out, BITMAP_SIZE + 4 * buckets->count, 4);
     for (size_t i = 0; i < count; i++) {
-        put(out, first_record + entries[i].offset + 1, 4);
-        put(out, 1, 4); /* the count of references */
+        __builtin_prefetch(&pdb->records[pdb->by_name[MIN(i + 16, count - 1)].symbol]);
+        struct pdb_records records = pdb->records[pdb->by_name[i].symbol];
+        put_number(out, (of_publics ? records.public_at : records.global_at) + 1, 4);
+        put_number(out, 1, 4); /* the count of references */
         buffer_drain(out);
     }
     put_bytes(out, buckets->bitmap, BITMAP_SIZE);
     put_bytes(out, buckets->starts, 4 * buckets->count);
 }
 
-bool pdb_write_tables(struct pdb *pdb, struct msf_writer *writer)
+void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer)
 {
-    struct pdb_entry *entries = pdb->by_name;
     struct buffer *out = &writer->buffer;
     struct buckets buckets = {0};
     size_t count = symbol_count(pdb->model);
-    find_buckets(entries, count, &buckets);
-    put_table(entries, count, &buckets, pdb->publics_size, out);
+    find_buckets(pdb->by_name, count, &buckets);
+    put_table(pdb, false, &buckets, out);
     msf_end_stream(writer, STREAM_GLOBALS);
 
-    put(out, TABLE_HEADER_SIZE + count * ENTRY_SIZE + BITMAP_SIZE + 4 * buckets.count, 4);
-    put(out, 4 * count, 4);
+    put_number(out, TABLE_HEADER_SIZE + count * ENTRY_SIZE + BITMAP_SIZE + 4 * buckets.count, 4);
+    put_number(out, 4 * count, 4);
     put_zeros(out, PUBLICS_HEADER_SIZE - 8); /* no thunks */
-    put_table(entries, count, &buckets, 0, out);
-    list_symbols(pdb->model, false, entries);
-    if (!sort_by_key(entries, count, sizeof *entries))
-        return false;
+    put_table(pdb, true, &buckets, out);
     for (size_t i = 0; i < count; i++) {
-        put(out, entries[i].offset, 4);
+        put_number(out, pdb->records[pdb->by_address[i].symbol].public_at, 4);
         buffer_drain(out);
     }
     msf_end_stream(writer, STREAM_PUBLICS);
-    return true;
 }

@@ -34,15 +34,10 @@ static const struct range *next_range(const struct model *model, const struct pd
     return index == NONE ? NULL : &model->ranges.items[index];
 }
 
-static uint32_t preamble_size(struct text name)
-{
-    return 4 + record_size(OBJNAME_FIELDS, name) + record_size(COMPILE_FIELDS, text_of(PRODUCER));
-}
-
 static void put_preamble(const struct layout *layout, struct text name, uint32_t language,
                          struct buffer *out)
 {
-    put(out, MODULE_SIGNATURE_C13, 4);
+    put_number(out, MODULE_SIGNATURE_C13, 4);
     uint8_t *at = put_record(out, S_OBJNAME, OBJNAME_FIELDS, name);
     if (at)
         memset(at, 0, OBJNAME_FIELDS);
@@ -59,20 +54,6 @@ static void put_preamble(const struct layout *layout, struct text name, uint32_t
     store(at + 8, 14, 2);
 }
 
-static void place_procedures(struct pdb *pdb, struct pdb_module *module)
-{
-    const struct model *model = pdb->model;
-    uint32_t offset = preamble_size(model->units.items[module->first_unit].name);
-    for (const struct range *range = NULL; (range = next_range(model, module, range));) {
-        FOR_EACH (const struct routine, routine, routines_of(model, range)) {
-            pdb->procedures[routine - model->routines.items] =
-                (struct pdb_procedure){(uint32_t)(module - pdb->modules.items), offset};
-            offset += record_size(PROCEDURE_FIELDS, routine->name) + END_SIZE;
-        }
-    }
-    module->symbols_size = offset;
-}
-
 bool pdb_plan_modules(struct pdb *pdb)
 {
     const struct model *model = pdb->model;
@@ -86,24 +67,24 @@ bool pdb_plan_modules(struct pdb *pdb)
         pdb->unit_modules[i] = (uint32_t)pdb->modules.count - 1;
         pdb->modules.items[pdb->modules.count - 1].unit_end = i + 1;
     }
-    FOR_EACH (struct pdb_module, module, pdb->modules)
-        place_procedures(pdb, module);
     return true;
 }
 
-static void put_procedure(const struct pdb *pdb, const struct routine *routine, struct buffer *out)
+static void put_procedure(const struct pdb *pdb, const struct routine *routine,
+                          struct msf_writer *writer)
 {
-    uint32_t offset = pdb->procedures[routine - pdb->model->routines.items].offset;
-    uint8_t *at = put_record(out, S_GPROC32, PROCEDURE_FIELDS, routine->name);
-    if (!at)
+    enum { END_AT = 4, SIZE_AT = 12, EPILOGUE_AT = 20, PLACE_AT = 28 };
+    struct buffer *out = &writer->buffer;
+    uint8_t *fields = put_record(out, S_GPROC32, PROCEDURE_FIELDS, routine->name);
+    if (!fields)
         return;
     /* It has no parent, next, prologue or type. Readers skip to its end record by the offset. */
-    memset(at, 0, PROCEDURE_FIELDS);
-    store(at + 4, offset + record_size(PROCEDURE_FIELDS, routine->name), 4);
-    store(at + 12, routine->size, 4);
-    store(at + 20, routine->size - 1, 4);
-    store_place(at + 28, &pdb->model->layout, routine->start);
-    put(out, (uint32_t)S_END << 16 | (END_SIZE - 2), END_SIZE);
+    memset(fields, 0, PROCEDURE_FIELDS);
+    store(fields + END_AT, msf_stream_offset(writer), 4);
+    store(fields + SIZE_AT, routine->size, 4);
+    store(fields + EPILOGUE_AT, routine->size - 1, 4);
+    store_place(fields + PLACE_AT, &pdb->model->layout, routine->start);
+    put_number(out, (uint32_t)S_END << 16 | (END_SIZE - 2), END_SIZE);
     buffer_drain(out);
 }
 
@@ -112,7 +93,7 @@ static void put_checksums(struct pdb *pdb, const struct file_table *files, uint3
                           struct buffer *out)
 {
     const struct model *model = pdb->model;
-    put(out, SUBSECTION_CHECKSUMS, 4);
+    put_number(out, SUBSECTION_CHECKSUMS, 4);
     size_t length = begin_length(out, 4);
     FOR_EACH (const uint32_t, file, *files) {
         if (!pdb->name_offsets[*file]) {
@@ -122,9 +103,9 @@ static void put_checksums(struct pdb *pdb, const struct file_table *files, uint3
         out->has_failed |= !ARRAY_PUSH(pdb->module_files, pdb->name_offsets[*file]);
         bool has_md5 = model->file_facts && model->file_facts[*file].has_md5;
         entries[*file] = (uint32_t)(out->count - length - 4);
-        put(out, pdb->name_offsets[*file], 4);
-        put(out, has_md5 ? MD5_SIZE : 0, 1);
-        put(out, has_md5 ? CHECKSUM_MD5 : CHECKSUM_NONE, 1);
+        put_number(out, pdb->name_offsets[*file], 4);
+        put_number(out, has_md5 ? MD5_SIZE : 0, 1);
+        put_number(out, has_md5 ? CHECKSUM_MD5 : CHECKSUM_NONE, 1);
         if (has_md5)
             put_bytes(out, model->file_facts[*file].md5, MD5_SIZE);
         put_padding(out, 4);
@@ -161,8 +142,9 @@ static void put_lines(const struct model *model, const struct routine *routine,
 }
 
 static void put_module(struct pdb *pdb, struct pdb_module *module, struct file_table *files,
-                       uint32_t *entries, struct buffer *out)
+                       uint32_t *entries, struct msf_writer *writer)
 {
+    struct buffer *out = &writer->buffer;
     const struct model *model = pdb->model;
     const struct unit *unit = &model->units.items[module->first_unit];
     put_preamble(&model->layout, unit->name,
@@ -170,10 +152,13 @@ static void put_module(struct pdb *pdb, struct pdb_module *module, struct file_t
     file_table_clear(files);
     for (const struct range *range = NULL; (range = next_range(model, module, range));) {
         file_table_add(files, model, range);
-        FOR_EACH (const struct routine, routine, routines_of(model, range))
-            put_procedure(pdb, routine, out);
+        FOR_EACH (const struct routine, routine, routines_of(model, range)) {
+            pdb->procedures[routine - model->routines.items] = (struct pdb_procedure){
+                (uint32_t)(module - pdb->modules.items), msf_stream_offset(writer)};
+            put_procedure(pdb, routine, writer);
+        }
     }
-    uint64_t lines_start = buffer_position(out);
+    module->symbols_size = msf_stream_offset(writer);
     module->first_file = (uint32_t)pdb->module_files.count;
     module->file_count = (uint32_t)files->count;
     if (files->count)
@@ -182,8 +167,8 @@ static void put_module(struct pdb *pdb, struct pdb_module *module, struct file_t
          files->count && (range = next_range(model, module, range));)
         FOR_EACH (const struct routine, routine, routines_of(model, range))
             put_lines(model, routine, entries, out);
-    module->lines_size = (uint32_t)(buffer_position(out) - lines_start);
-    put(out, 0, 4); /* no references to globals */
+    module->lines_size = msf_stream_offset(writer) - module->symbols_size;
+    put_number(out, 0, 4); /* no references to globals */
 }
 
 bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer)
@@ -191,12 +176,11 @@ bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer)
     struct file_table files;
     uint32_t *entries = array_new(pdb->model->files.count, sizeof *entries);
     bool succeeded = file_table_new(&files, pdb->model) && entries;
-    put(&pdb->file_names, 0, 1);
+    put_number(&pdb->file_names, 0, 1);
     for (size_t i = 0; succeeded && !writer->buffer.has_failed && i < pdb->modules.count; i++) {
-        put_module(pdb, &pdb->modules.items[i], &files, entries, &writer->buffer);
+        put_module(pdb, &pdb->modules.items[i], &files, entries, writer);
         msf_end_stream(writer, STREAM_FIRST_MODULE + i);
     }
-    pdb->end = writer->stream_start;
     file_table_free(&files);
     free(entries);
     return succeeded && !pdb->file_names.has_failed;
@@ -217,7 +201,7 @@ void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,
                         section.size, 4),
                   section.flags, 4);
     }
-    pdb->linker_symbols_size = (uint32_t)(buffer_position(out) - writer->stream_start);
-    put(out, 0, 4);
+    pdb->linker_symbols_size = msf_stream_offset(writer);
+    put_number(out, 0, 4);
     msf_end_stream(writer, STREAM_FIRST_MODULE + pdb->modules.count);
 }

@@ -55,7 +55,7 @@ static void put_block_list(struct msf_writer *writer, struct msf_extent extent)
 {
     uint32_t block_size = writer->msf->block_size;
     for (uint64_t at = extent.start; at < extent.start + extent.size; at += block_size)
-        put(&writer->buffer, file_block(writer->msf, at / block_size), 4);
+        put_number(&writer->buffer, file_block(writer->msf, at / block_size), 4);
 }
 
 /* A set bit is a free block. VTune refuses a map that is not exact. Each map block holds the bits
@@ -84,11 +84,11 @@ static bool write_header(struct msf_writer *writer, uint64_t block_count,
     struct msf *msf = writer->msf;
     struct buffer *out = msf_open(writer, msf, 0, writer->report);
     put_bytes(out, MSF_SIGNATURE, sizeof MSF_SIGNATURE);
-    put(out, msf->block_size, 4);
-    put(out, ACTIVE_MAP, 4);
-    put(out, block_count, 4);
-    put(out, directory.size, 4);
-    put(out, 0, 4);
+    put_number(out, msf->block_size, 4);
+    put_number(out, ACTIVE_MAP, 4);
+    put_number(out, block_count, 4);
+    put_number(out, directory.size, 4);
+    put_number(out, 0, 4);
     put_block_list(writer, map);
     put_padding(out, msf->block_size);
     return buffer_close(out);
@@ -99,9 +99,9 @@ bool msf_finish(struct msf_writer *writer)
     struct msf *msf = writer->msf;
     struct buffer *out = &writer->buffer;
     uint64_t largest = 0;
-    put(out, msf->stream_count, 4);
+    put_number(out, msf->stream_count, 4);
     for (size_t i = 0; i < msf->stream_count; i++) {
-        put(out, msf->streams[i].size, 4);
+        put_number(out, msf->streams[i].size, 4);
         largest = MAX(largest, msf->streams[i].size);
     }
     for (size_t i = 0; i < msf->stream_count; i++)

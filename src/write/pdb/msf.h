@@ -30,6 +30,12 @@ struct msf_writer {
 struct buffer *msf_open(struct msf_writer *writer, struct msf *msf, uint64_t place,
                         m2d_report *report);
 
+/* Where the next byte lies in the stream that is being written. */
+static inline uint32_t msf_stream_offset(const struct msf_writer *writer)
+{
+    return (uint32_t)(buffer_position(&writer->buffer) - writer->stream_start);
+}
+
 /* Makes what was written since the last call the stream of that number. */
 void msf_end_stream(struct msf_writer *writer, size_t stream);
 

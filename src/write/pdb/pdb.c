@@ -38,35 +38,35 @@ static void pdb_free(struct pdb *pdb)
     free(pdb->module_files.items);
     buffer_close(&pdb->file_names);
     free(pdb->name_offsets);
+    free(pdb->records);
     free(pdb->by_name);
+    free(pdb->by_address);
     free(pdb);
 }
 
-/* The records come first in the file, since their size is known. The modules follow them. */
+/* One task writes the modules and the records, while the other sorts the symbols. */
 static bool write_bulk(void *context, size_t task, m2d_report *report)
 {
     struct pdb *pdb = context;
-    struct msf_writer writer;
-    bool succeeded = true;
-    if (task == 0)
-        return pdb_order_names(pdb);
-    struct buffer *out = msf_open(
-        &writer, &pdb->msf, pdb->msf.block_size + (task == 1 ? pdb->records_room : 0), report);
     if (task == 1)
-        succeeded = pdb_write_modules(pdb, &writer);
-    else
-        pdb_write_records(pdb, &writer);
+        return pdb_order_by_name(pdb) && pdb_order_by_address(pdb);
+    struct msf_writer writer;
+    struct buffer *out = msf_open(&writer, &pdb->msf, pdb->msf.block_size, report);
+    bool succeeded = pdb_write_modules(pdb, &writer) && pdb_write_records(pdb, &writer);
+    pdb->end = writer.stream_start;
     return buffer_close(out) && succeeded;
 }
 
 static bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *report)
 {
-    pdb->records_room = pdb_plan_globals(pdb);
-    uint64_t least = pdb->records_room + 8 * model_count(pdb->model).lines;
-    FOR_EACH (const struct pdb_module, module, pdb->modules)
-        least += module->symbols_size;
+    /* No file is smaller: a routine's name is in three records, and a line takes eight bytes. */
+    enum { LEAST_FOR_A_ROUTINE = 72 };
+    uint64_t least = 0;
+    FOR_EACH (const struct routine, routine, pdb->model->routines)
+        least +=
+            LEAST_FOR_A_ROUTINE + 3 * pdb_name(routine->name).size + 8ULL * routine->line_count;
     staged_reserve(pdb->msf.staged, least);
-    return parallel_run(3, threads, write_bulk, pdb, report);
+    return parallel_run(2, threads, write_bulk, pdb, report);
 }
 
 static void put_named_streams(struct buffer *out)
@@ -95,17 +95,17 @@ static void put_named_streams(struct buffer *out)
     for (size_t slot = 0; slot < SLOTS; slot++)
         if (present >> slot & 1)
             put_bytes(out, slots[slot], sizeof slots[slot]);
-    put(out, 0, 4);
+    put_number(out, 0, 4);
 }
 
 static void put_info(struct digest guid, uint32_t age, struct buffer *out)
 {
-    put(out, INFO_VERSION, 4);
+    put_number(out, INFO_VERSION, 4);
     put_bytes(out, guid.bytes, 4); /* in place of a time stamp */
-    put(out, age, 4);
+    put_number(out, age, 4);
     put_bytes(out, guid.bytes, DIGEST_SIZE);
     put_named_streams(out);
-    put(out, FEATURE_HAS_IDS, 4);
+    put_number(out, FEATURE_HAS_IDS, 4);
 }
 
 /* Readers want the type and id streams even when they are empty. */
@@ -122,7 +122,7 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
 {
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->end, report);
-    out->has_failed |= !pdb_write_tables(pdb, &writer);
+    pdb_write_tables(pdb, &writer);
     pdb_write_linker_module(pdb, section_table, &writer);
     put_bytes(out, section_table.at, section_table.size);
     msf_end_stream(&writer, STREAM_SECTION_HEADERS);
@@ -134,7 +134,7 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
     msf_end_stream(&writer, STREAM_TYPES);
     put_no_types(out);
     msf_end_stream(&writer, STREAM_IDS);
-    put(out, pdb->model->layout.base, 8);
+    put_number(out, pdb->model->layout.base, 8);
     msf_end_stream(&writer, STREAM_OWN);
     put_info(guid, age, out);
     msf_end_stream(&writer, STREAM_INFO);

@@ -33,10 +33,15 @@ struct pdb_procedure {
     uint32_t module, offset;
 };
 
-/* A public record, to be sorted by key: a name's bucket and then its length, or an address. */
+/* A symbol, to be sorted by key: a name's bucket and then its length, or an address. */
 struct pdb_entry {
-    uint32_t key, offset;
+    uint32_t key, symbol;
     const char *name;
+};
+
+/* Where a symbol's records were written in the stream of records. */
+struct pdb_records {
+    uint32_t public_at, global_at;
 };
 
 struct pdb {
@@ -51,9 +56,9 @@ struct pdb {
     struct buffer file_names;     /* the strings of /names */
     uint32_t *name_offsets;       /* for each file of the model; 0 until it is used */
 
-    uint64_t publics_size; /* of their records, and likewise of the globals' */
-    uint64_t records_room; /* both together, in whole blocks */
-    struct pdb_entry *by_name;
+    /* The symbols are the routines, and then the variables. Each of these has an item for each. */
+    struct pdb_records *records;
+    struct pdb_entry *by_name, *by_address;
     uint64_t end; /* of the flat space that is written */
 };
 
@@ -97,11 +102,11 @@ bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer);
 void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,
                              struct msf_writer *writer);
 
-/* globals.c: the symbol records, and their two hash tables. The plan returns the records' room. */
-uint64_t pdb_plan_globals(struct pdb *pdb);
-void pdb_write_records(const struct pdb *pdb, struct msf_writer *writer);
-bool pdb_order_names(struct pdb *pdb);
-bool pdb_write_tables(struct pdb *pdb, struct msf_writer *writer);
+/* globals.c. The records need the modules to be written, and the tables need all the rest. */
+bool pdb_order_by_name(struct pdb *pdb);
+bool pdb_order_by_address(struct pdb *pdb);
+bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer);
+void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer);
 
 /* dbi.c */
 void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_table,

@@ -28,11 +28,11 @@ void pdb_put_string_table(struct text strings, struct buffer *out)
         count++;
     /* A search ends at an empty slot, so there must be one. */
     size_t slot_count = 2 * count + 1;
-    put(out, STRING_TABLE_SIGNATURE, 4);
-    put(out, HASH_VERSION, 4);
-    put(out, strings.size, 4);
+    put_number(out, STRING_TABLE_SIGNATURE, 4);
+    put_number(out, HASH_VERSION, 4);
+    put_number(out, strings.size, 4);
     put_text(out, strings);
-    put(out, slot_count, 4);
+    put_number(out, slot_count, 4);
     size_t slots = out->count;
     put_zeros(out, 4 * slot_count);
     /* The hash is weak, so runs of taken slots are long. Each knows a later one to go on from. */
@@ -48,5 +48,5 @@ void pdb_put_string_table(struct text strings, struct buffer *out)
         buffer_patch(out, slots + 4 * slot, at, 4);
     }
     free(onward);
-    put(out, count, 4);
+    put_number(out, count, 4);
 }
