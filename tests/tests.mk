@@ -3,7 +3,8 @@
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: check check-unit check-cli check-wine check-windows check-packaging check-sanitized bench lint format
+.PHONY: check check-unit check-cli check-wine check-windows check-packaging check-sanitized check-threads \
+	bench lint format
 
 check: check-unit check-cli
 
@@ -20,8 +21,13 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 
 -include $(UNIT_OBJECTS:.o=.d)
 
-check-unit: $(BUILD)/unit-tests
-	$<
+# Small inputs for every reader. The sweep of failing calls reads them, and the fuzzers start from them.
+$(BUILD)/seeds/ready: tests/fuzz/seeds.py $(PROGRAM)
+	rm -rf $(@D)
+	MAP2DWARF="'$(abspath $(PROGRAM))'" PYTHONPATH=tests $(PYTHON) -B $< $(@D) && touch $@
+
+check-unit: $(BUILD)/unit-tests $(BUILD)/seeds/ready
+	SEEDS=$(BUILD)/seeds $<
 
 check-cli: $(PROGRAM)
 	MAP2DWARF="'$(abspath $(PROGRAM))'" $(PYTEST) tests/cli -m 'not wine and not packaging'
@@ -47,25 +53,30 @@ check-sanitized:
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)'
 
-# `make -j6 fuzz` runs all parsers at once. A finding lands in $(FUZZ), named after its parser.
+# ThreadSanitizer needs the addresses that the kernel gives when it does not randomise them.
+check-threads:
+	TSAN_OPTIONS='exitcode=99 halt_on_error=1' setarch -R \
+		$(MAKE) check BUILD=$(BUILD)/threads CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread
+
+# `make -j fuzz` runs all parsers at once. A finding lands in $(FUZZ), named after its parser.
 FUZZ = $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
 FUZZ_LIMIT ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CC ?= $(lastword $(sort $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*)))
-FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32)
+FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32 dwarf)
 
 .PHONY: fuzz fuzz-ready $(FUZZ_RUNS)
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY_OBJECTS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-fuzz-ready: $(PROGRAM)
+fuzz-ready: $(BUILD)/seeds/ready
 	$(MAKE) $(FUZZ)/fuzzer BUILD=$(FUZZ) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
 		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link'
-	MAP2DWARF="'$(abspath $(PROGRAM))'" PYTHONPATH=tests $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ)/corpus
 
 $(FUZZ_RUNS): fuzz-%: fuzz-ready
-	$(FUZZ)/fuzzer $(FUZZ)/corpus/$* $(FUZZ_LIMIT) -timeout=10 -rss_limit_mb=1024 \
+	mkdir -p $(FUZZ)/corpus/$*
+	$(FUZZ)/fuzzer $(FUZZ)/corpus/$* $(BUILD)/seeds/$* $(FUZZ_LIMIT) -timeout=10 -rss_limit_mb=1024 \
 		-artifact_prefix=$(FUZZ)/$*- 2>$(FUZZ)/$*.log || { tail -40 $(FUZZ)/$*.log; exit 1; }
 
 fuzz: $(FUZZ_RUNS)

@@ -59,7 +59,7 @@ void put_printf(struct buffer *buffer, const char *pattern, ...)
 size_t begin_length(struct buffer *buffer, size_t size)
 {
     size_t field = buffer->count;
-    put(buffer, 0, size);
+    put_number(buffer, 0, size);
     return field;
 }
 

@@ -39,7 +39,7 @@ static inline void put_bytes(struct buffer *buffer, const void *bytes, size_t si
 }
 
 /* The low `size` bytes of a number. */
-static inline void put(struct buffer *buffer, uint64_t value, size_t size)
+static inline void put_number(struct buffer *buffer, uint64_t value, size_t size)
 {
     put_bytes(buffer, &value, size);
 }
@@ -53,7 +53,7 @@ static inline void put_text(struct buffer *buffer, struct text text)
 static inline void put_string(struct buffer *buffer, struct text text)
 {
     put_text(buffer, text);
-    put(buffer, 0, 1);
+    put_number(buffer, 0, 1);
 }
 
 static inline uint64_t buffer_position(const struct buffer *buffer)

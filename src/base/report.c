@@ -80,9 +80,9 @@ bool report_conclude(m2d_report *report, bool succeeded)
     if (!has_mishap())
         return succeeded;
     /* What else was said may be a mere consequence, such as "it has no debug source". */
-    m2d_report_free(report);
-    *report = thread_mishaps;
-    thread_mishaps = (m2d_report){0};
+    if (report)
+        m2d_report_free(report);
+    report_adopt(report, &thread_mishaps);
     return false;
 }
 

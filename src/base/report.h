@@ -3,8 +3,8 @@
  * A function that can fail returns false, and puts the cause in its report. The report may be NULL
  * where a caller only asks whether something works, as in "is this a PDB?".
  *
- * A mishap is a failure of the machine and not of the input: memory runs out, or a read fails with
- * no report at hand. It is noted for the thread at the place where it happens, and fails the whole
+ * A mishap is a failure of the machine and not of the input: memory runs out, or a read fails.
+ * It is noted for the thread at the place where it happens, and fails the whole
  * operation when that is concluded. So a caller may pass over a failed step without asking why it
  * failed, and no mishap can pass for "there is nothing here".
  *

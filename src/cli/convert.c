@@ -79,7 +79,7 @@ static void draw_bar(struct display *display, size_t done, size_t total)
 {
     put_printf(&display->out, "[");
     for (size_t i = 0; i < BAR_WIDTH; i++)
-        put(&display->out, i < done * BAR_WIDTH / total ? '#' : '-', 1);
+        put_number(&display->out, i < done * BAR_WIDTH / total ? '#' : '-', 1);
     put_printf(&display->out, "] %zu/%zu", done, total);
     display->bar_size = display->out.count;
     fflush(stdout);

@@ -70,7 +70,7 @@ static void put_fields(struct buffer *out, const m2d_description *file)
     json_open(out, "debug_information", '[');
     for (size_t i = 0; i < file->kinds.count; i++)
         json_string(out, NULL, file->kinds.items[i]);
-    put(out, ']', 1);
+    put_number(out, ']', 1);
     json_string(out, "read_from", file->read_from);
     json_counts(out, file->units, file->routines, file->variables, file->lines);
     json_bool(out, "has_lines", file->lines);
@@ -82,9 +82,9 @@ static void put_fields(struct buffer *out, const m2d_description *file)
         json_open(out, NULL, '{');
         json_string(out, "name", file->lineless[i].name);
         json_number(out, "bytes", (int64_t)file->lineless[i].bytes);
-        put(out, '}', 1);
+        put_number(out, '}', 1);
     }
-    put(out, ']', 1);
+    put_number(out, ']', 1);
 }
 
 bool show_info(const struct arguments *arguments, const char *path, struct buffer *out,

@@ -7,9 +7,9 @@
 static void put_key(struct buffer *out, const char *key)
 {
     if (out->count && !strchr("{[\n", out->items[out->count - 1]))
-        put(out, ',', 1);
+        put_number(out, ',', 1);
     if (key) {
-        put(out, '"', 1);
+        put_number(out, '"', 1);
         put_text(out, text_of(key));
         put_text(out, text_of("\":"));
     }
@@ -27,14 +27,14 @@ static void put_character(struct buffer *out, struct text character)
         return;
     }
     if (point == '"' || point == '\\')
-        put(out, '\\', 1);
+        put_number(out, '\\', 1);
     put_text(out, character);
 }
 
 void json_text(struct buffer *out, const char *key, struct text value)
 {
     put_key(out, key);
-    put(out, '"', 1);
+    put_number(out, '"', 1);
     for (size_t size; value.size; value = text_after(value, MAX(size, 1))) {
         for (size = 0; size < value.size && value.at[size] > '"' && value.at[size] <= '~' &&
                        value.at[size] != '\\';)
@@ -45,7 +45,7 @@ void json_text(struct buffer *out, const char *key, struct text value)
             put_character(out, (size = utf8_size(value)) ? (struct text){value.at, size}
                                                          : text_of("\xEF\xBF\xBD"));
     }
-    put(out, '"', 1);
+    put_number(out, '"', 1);
 }
 
 static void put_word(struct buffer *out, const char *key, const char *word)
@@ -91,7 +91,7 @@ void json_number(struct buffer *out, const char *key, int64_t value)
 void json_open(struct buffer *out, const char *key, char bracket)
 {
     put_key(out, key);
-    put(out, (uint8_t)bracket, 1);
+    put_number(out, (uint8_t)bracket, 1);
 }
 
 void json_report(struct buffer *out, const m2d_report *report, m2d_level shown)
@@ -110,9 +110,9 @@ void json_report(struct buffer *out, const m2d_report *report, m2d_level shown)
         json_number(out, "line", (int64_t)message->line);
         json_string(out, "cause", message->cause);
         json_string(out, "remedy", message->remedy);
-        put(out, '}', 1);
+        put_number(out, '}', 1);
     }
-    put(out, ']', 1);
+    put_number(out, ']', 1);
     if (error)
         json_string(out, "error", error);
 }

@@ -52,7 +52,7 @@ static bool parse_rva(struct lookup *lookup, struct text word, uint64_t *rva)
 }
 
 /* printf would take most of the time of a million addresses. */
-static void put_number(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix)
+static void put_digits(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix)
 {
     char digits[10];
     size_t start = sizeof digits;
@@ -67,7 +67,7 @@ static void put_line(struct buffer *out, const m2d_place *place)
 {
     put_text(out, text_of("  "));
     put_escaped(out, text_of(place->file ? place->file : "??"));
-    put_number(out, ":", place->line, 10);
+    put_digits(out, ":", place->line, 10);
 }
 
 /* One line for each address, also in inlined code, so that a pipe's reader can count answers. */
@@ -78,7 +78,7 @@ static void put_for_people(struct buffer *out, struct text word, const m2d_place
     put_text(out, text_of("  "));
     put_escaped(out, text_of(frames->routine ? frames->routine : "??"));
     if (frames->routine)
-        put_number(out, "+0x", frames->offset, 16);
+        put_digits(out, "+0x", frames->offset, 16);
     put_line(out, frames);
     for (size_t i = 1; i < count; i++) {
         put_text(out, text_of("  >  "));
@@ -103,9 +103,9 @@ static void put_fields(struct buffer *out, struct text word, const m2d_place *fr
         json_string(out, "routine", frames[i].routine);
         json_string(out, "file", frames[i].file);
         json_number(out, "line", frames[i].line);
-        put(out, '}', 1);
+        put_number(out, '}', 1);
     }
-    put(out, ']', 1);
+    put_number(out, ']', 1);
 }
 
 /* A unit is read on its first hit, so that is when its damage shows. */
@@ -131,7 +131,7 @@ static void put_variable(const m2d_variable *variable, void *context)
         json_string(out, "kind", kind);
         json_string(out, "inlined", variable->inlined);
         json_string(out, "place", variable->place);
-        put(out, '}', 1);
+        put_number(out, '}', 1);
         return;
     }
     put_printf(out, "\n  %s ", kind);

@@ -24,7 +24,7 @@ static void put_object(const m2d_finding *finding, void *out)
     json_string(out, "basis", BASES[finding->basis]);
     json_string(out, "text", finding->text);
     json_string(out, "remedy", finding->remedy);
-    put(out, '}', 1);
+    put_number(out, '}', 1);
 }
 
 bool show_verdict(const struct arguments *arguments, const char *path, struct buffer *out,
@@ -33,7 +33,7 @@ bool show_verdict(const struct arguments *arguments, const char *path, struct bu
     if (arguments->wants_json) {
         json_open(out, "findings", '[');
         bool is_good = m2d_verify(path, &arguments->options, put_object, out, report);
-        put(out, ']', 1);
+        put_number(out, ']', 1);
         json_bool(out, "ok", is_good);
         return is_good;
     }

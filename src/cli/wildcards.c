@@ -26,9 +26,9 @@ static bool descend(struct paths *paths, struct text part, struct text separator
             if (!succeeded || !text_matches(entry->name, part, false) ||
                 (separator.size && entry->kind != OS_FOLDER))
                 continue;
-            char *found = folder_path(&folder, entry);
-            succeeded = found && add_path(&next, text_of(found), separator);
-            free(found);
+            char *matched = folder_path(&folder, entry);
+            succeeded = matched && add_path(&next, text_of(matched), separator);
+            free(matched);
         }
         folder_free(&folder);
     }
@@ -42,21 +42,21 @@ bool expand_wildcards(const char *operand, struct paths *all)
     struct text rest = text_of(operand);
     if (!text_take(&rest, "\\\\?\\") && rest.size > 1 && rest.at[1] == ':')
         rest = text_after(rest, 2);
-    struct paths found = {0};
+    struct paths matched = {0};
     bool succeeded =
-        !strpbrk(rest.at, "*?") || add_path(&found, text_between(operand, rest.at), text_of(""));
-    while (succeeded && found.count && rest.size) {
+        !strpbrk(rest.at, "*?") || add_path(&matched, text_between(operand, rest.at), text_of(""));
+    while (succeeded && matched.count && rest.size) {
         size_t size = strcspn(rest.at, "\\/");
         struct text separator = {rest.at + size, size < rest.size};
-        succeeded = descend(&found, (struct text){rest.at, size}, separator);
+        succeeded = descend(&matched, (struct text){rest.at, size}, separator);
         rest = text_after(rest, size + separator.size);
     }
     size_t before = all->count;
     struct os_status status;
-    FOR_EACH (owned_path, path, found)
+    FOR_EACH (owned_path, path, matched)
         succeeded =
             succeeded && (os_stat(*path, &status) || add_path(all, text_of(*path), text_of("")));
-    paths_free(&found);
+    paths_free(&matched);
     /* A pattern that matches nothing stays, and is reported as a missing file. */
     return succeeded && (all->count > before || add_path(all, text_of(operand), text_of("")));
 }

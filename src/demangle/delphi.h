@@ -11,7 +11,7 @@ static inline void put_delphi_identifier(struct text name, struct buffer *out)
         is_digit(name.at[name.size - 1]))
         name.size -= 3;
     for (size_t i = 0; i < name.size; i++)
-        put(out, name.at[i] == '@' && i ? '.' : (uint8_t)name.at[i], 1);
+        put_number(out, name.at[i] == '@' && i ? '.' : (uint8_t)name.at[i], 1);
 }
 
 #endif

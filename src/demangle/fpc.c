@@ -167,15 +167,15 @@ void fpc_routines_free(struct fpc_routines *routines)
 static void put_types(struct text name, struct buffer *out)
 {
     bool is_operator = text_starts(take_identifier(&name), "$");
-    put(out, '(', 1);
+    put_number(out, '(', 1);
     for (size_t count = 0; name.size > 1 && !text_starts(name, "$$"); count++) {
         if (count)
-            put(out, ',', 1);
+            put_number(out, ',', 1);
         put_identifier(take_identifier(&name), out);
     }
-    put(out, ')', 1);
+    put_number(out, ')', 1);
     if (is_operator && text_take(&name, "$") && name.size) {
-        put(out, ':', 1);
+        put_number(out, ':', 1);
         put_identifier(take_identifier(&name), out);
     }
 }
@@ -197,10 +197,10 @@ static uint32_t find_outer(const struct fpc_routines *routines, const struct par
         put_text(out, text_between(parts->whole.at, scope_end));
         put_text(out, text_of(NAME_MARK));
         put_text(out, text_after(outers, start));
-        uint32_t found = names_find(&routines->all, text_after(buffer_text(out), kept));
+        uint32_t index = names_find(&routines->all, text_after(buffer_text(out), kept));
         out->count = kept;
-        if (found != NONE)
-            return found;
+        if (index != NONE)
+            return index;
     }
     return NONE;
 }
@@ -218,12 +218,12 @@ static void put_scope(const struct parts *parts, struct buffer *out)
 {
     put_text(out, parts->unit);
     for (struct text classes = parts->classes; classes.size;) {
-        put(out, '.', 1);
+        put_number(out, '.', 1);
         put_identifier(take_class(&classes), out);
     }
     struct text outers = parts->outers;
     if (outers.size) {
-        put(out, '.', 1);
+        put_number(out, '.', 1);
         put_identifier(take_identifier(&outers), out);
     }
 }
@@ -234,7 +234,7 @@ static void put_wrapper(const struct parts *parts, struct buffer *out)
     struct text rest = parts->name;
     put_text(out, parts->unit);
     for (int i = 0; i < 2; i++) {
-        put(out, '.', 1);
+        put_number(out, '.', 1);
         put_identifier(take_class(&rest), out);
     }
     put_text(out, text_of(".thunk_"));
@@ -253,7 +253,7 @@ static void put_nested(const struct fpc_routines *routines, struct parts innermo
         depth++;
     put_scope(&chain[depth - 1], out);
     while (depth--) {
-        put(out, '.', 1);
+        put_number(out, '.', 1);
         fpc_put_own_name(chain[depth].name, out);
         uint32_t stem = names_find(&routines->stems, stem_of(&chain[depth]));
         if (stem != NONE && routines->is_overloaded.items[stem])

@@ -27,7 +27,8 @@ static bool accept(struct parser *parser, const char *text)
 static void remember(struct parser *parser, size_t start)
 {
     if (parser->earlier_count < MAX_SUBSTITUTIONS)
-        parser->earlier[parser->earlier_count++] = (struct stretch){start, parser->out->count - start};
+        parser->earlier[parser->earlier_count++] =
+            (struct stretch){start, parser->out->count - start};
 }
 
 static bool parse_substitution(struct parser *parser)
@@ -61,11 +62,11 @@ static bool parse_identifier(struct parser *parser)
 static bool parse_arguments(struct parser *parser)
 {
     for (char mark = '<'; !accept(parser, "E"); mark = ',') {
-        put(parser->out, (uint8_t)mark, 1);
+        put_number(parser->out, (uint8_t)mark, 1);
         if (!parse_type(parser))
             return false;
     }
-    put(parser->out, '>', 1);
+    put_number(parser->out, '>', 1);
     return true;
 }
 
@@ -94,7 +95,7 @@ static bool parse_nested_name(struct parser *parser)
     while (!accept(parser, "E")) {
         bool has_arguments = accept(parser, "I");
         if (!has_arguments && parser->out->count > start)
-            put(parser->out, '.', 1);
+            put_number(parser->out, '.', 1);
         if (!(has_arguments ? parse_arguments(parser) : parse_component(parser)))
             return false;
         remember(parser, start);

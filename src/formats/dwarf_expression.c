@@ -115,7 +115,7 @@ bool expression_is_self_contained(struct cursor expression, size_t address_size)
 
 void put_register_operation(struct buffer *out, uint16_t number)
 {
-    put(out, number < REGISTERS_IN_OPCODES ? OP_REG0 + number : OP_REGX, 1);
+    put_number(out, number < REGISTERS_IN_OPCODES ? OP_REG0 + number : OP_REGX, 1);
     if (number >= REGISTERS_IN_OPCODES)
         put_uleb(out, number);
 }
@@ -123,15 +123,15 @@ void put_register_operation(struct buffer *out, uint16_t number)
 void put_offset_operations(struct buffer *out, bool is_from_cfa, uint16_t number, int64_t offset)
 {
     if (is_from_cfa) {
-        put(out, OP_CALL_FRAME_CFA, 1);
-        put(out, OP_CONSTS, 1);
+        put_number(out, OP_CALL_FRAME_CFA, 1);
+        put_number(out, OP_CONSTS, 1);
     } else if (number < REGISTERS_IN_OPCODES) {
-        put(out, OP_BREG0 + number, 1);
+        put_number(out, OP_BREG0 + number, 1);
     } else {
-        put(out, OP_BREGX, 1);
+        put_number(out, OP_BREGX, 1);
         put_uleb(out, number);
     }
     put_sleb(out, offset);
     if (is_from_cfa)
-        put(out, OP_PLUS, 1);
+        put_number(out, OP_PLUS, 1);
 }

@@ -24,18 +24,18 @@ struct view view_of_memory(const char *path, const void *bytes, size_t size)
 
 bool view_open(struct view *view, const char *path, struct os_status *status, m2d_report *report)
 {
-    struct os_status found = {0};
+    struct os_status described = {0};
     struct os_file *file = NULL;
-    os_error error = os_stat(path, &found);
+    os_error error = os_stat(path, &described);
     *view = (struct view){.path = path};
-    if (!error && found.kind != OS_FILE)
+    if (!error && described.kind != OS_FILE)
         return FAIL(report, path, "this is %s\nName a regular file.",
-                    found.kind == OS_FOLDER ? "a folder" : "a pipe or a device");
-    if (error || (error = os_open(path, &file, &found)))
+                    described.kind == OS_FOLDER ? "a folder" : "a pipe or a device");
+    if (error || (error = os_open(path, &file, &described)))
         return FAIL_OS(report, path, "open it", error);
-    *view = view_of_file(path, file, found.size);
+    *view = view_of_file(path, file, described.size);
     if (status)
-        *status = found;
+        *status = described;
     return true;
 }
 
@@ -109,7 +109,7 @@ bool view_read(const struct view *view, uint64_t offset, void *bytes, size_t siz
         if (piece->memory)
             memcpy(next, piece->memory, (size_t)piece->size);
         else if ((error = os_read(view->file, piece->offset, next, (size_t)piece->size)))
-            return FAIL_OS(report, view->path, "read it", error);
+            return FAIL_OS(mishaps(), view->path, "read it", error);
         next += piece->size;
     }
     return true;

@@ -24,8 +24,8 @@ static struct routine *routine_near(struct model *model, size_t *near, uint32_t 
     for (size_t i = *near; i < model->routines.count && i < *near + 3; i++)
         if (holds(&all[i], rva))
             return &all[*near = i];
-    const struct routine *found = model_routine_at(model, rva);
-    return found ? &all[*near = (size_t)(found - all)] : NULL;
+    const struct routine *routine = model_routine_at(model, rva);
+    return routine ? &all[*near = (size_t)(routine - all)] : NULL;
 }
 
 /* Of several rows at one address, the last is the one that owns the code. */

@@ -60,7 +60,7 @@ static void put_the_rest(const struct model *model, struct buffer *out)
 {
     FOR_EACH (const struct unit, unit, model->units) {
         put_string(out, unit->name);
-        put(out, unit->language, 1);
+        put_number(out, unit->language, 1);
     }
     FOR_EACH (const struct text, file, model->files)
         put_string(out, *file);
@@ -68,9 +68,9 @@ static void put_the_rest(const struct model *model, struct buffer *out)
               model->file_facts ? model->files.count * sizeof *model->file_facts : 0);
     put_bytes(out, model->ranges.items, model->ranges.count * sizeof(struct range));
     FOR_EACH (const struct variable, variable, model->variables) {
-        put(out, variable->rva, 4);
-        put(out, variable->unit, 4);
-        put(out, variable->type, 4);
+        put_number(out, variable->rva, 4);
+        put_number(out, variable->unit, 4);
+        put_number(out, variable->type, 4);
         put_string(out, variable->name);
         buffer_drain(out);
     }

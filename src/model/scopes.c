@@ -60,9 +60,9 @@ void scopes_free(struct scopes *scopes)
 const struct scope *scope_child_at(const struct scopes *scopes, const struct scope *parent,
                                    uint32_t rva)
 {
-    FOR_EACH_CHILD(child, parent)
-    FOR_EACH (const struct span, span, spans_of(scopes, child))
-        if (span->start <= rva && rva < span->end)
-            return child;
+    FOR_EACH_CHILD (child, parent)
+        FOR_EACH (const struct span, span, spans_of(scopes, child))
+            if (span->start <= rva && rva < span->end)
+                return child;
     return NULL;
 }

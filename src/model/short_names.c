@@ -35,7 +35,7 @@ void put_short_name(const struct model *model, struct text name, struct buffer *
             at += strcspn(at, "}");
             at += *at != '\0';
         } else if (mark) {
-            put(out, (uint8_t)*at++, 1);
+            put_number(out, (uint8_t)*at++, 1);
             depth += mark == '<';
             depth -= mark == '>' && depth;
             if (depth && mark != '>')

@@ -99,7 +99,7 @@ struct os_entry {
 };
 
 /* Calls back for each entry but . and .., until the callback runs out of memory and says false. */
-os_error os_list(const char *folder, bool (*found)(void *context, const struct os_entry *entry),
+os_error os_list(const char *folder, bool (*on_entry)(void *context, const struct os_entry *entry),
                  void *context);
 
 /* Text */

@@ -317,7 +317,7 @@ static struct os_entry describe(DIR *listing, const struct dirent *entry)
     return described;
 }
 
-os_error os_list(const char *folder, bool (*found)(void *context, const struct os_entry *entry),
+os_error os_list(const char *folder, bool (*on_entry)(void *context, const struct os_entry *entry),
                  void *context)
 {
     DIR *listing = opendir(folder);
@@ -333,7 +333,7 @@ os_error os_list(const char *folder, bool (*found)(void *context, const struct o
         }
         struct os_entry described = describe(listing, entry);
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            !found(context, &described))
+            !on_entry(context, &described))
             error = ENOMEM;
     }
     closedir(listing);

@@ -498,7 +498,7 @@ os_error os_make_folder(const char *path)
 }
 
 static bool pass_entry(const WIN32_FIND_DATAW *data,
-                       bool (*found)(void *context, const struct os_entry *entry), void *context)
+                       bool (*on_entry)(void *context, const struct os_entry *entry), void *context)
 {
     if (wcscmp(data->cFileName, L".") == 0 || wcscmp(data->cFileName, L"..") == 0)
         return true;
@@ -508,12 +508,12 @@ static bool pass_entry(const WIN32_FIND_DATAW *data,
         (data->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
             IsReparseTagNameSurrogate(data->dwReserved0),
         data->dwFileAttributes & FILE_ATTRIBUTE_HIDDEN};
-    bool is_taken = name && found(context, &entry);
+    bool is_taken = name && on_entry(context, &entry);
     free(name);
     return is_taken;
 }
 
-os_error os_list(const char *folder, bool (*found)(void *context, const struct os_entry *entry),
+os_error os_list(const char *folder, bool (*on_entry)(void *context, const struct os_entry *entry),
                  void *context)
 {
     WIN32_FIND_DATAW data;
@@ -524,8 +524,8 @@ os_error os_list(const char *folder, bool (*found)(void *context, const struct o
                 : INVALID_HANDLE_VALUE;
     os_error error = pattern ? checked(search != INVALID_HANDLE_VALUE) : ERROR_NOT_ENOUGH_MEMORY;
     while (!error)
-        error = pass_entry(&data, found, context) ? checked(FindNextFileW(search, &data))
-                                                  : ERROR_NOT_ENOUGH_MEMORY;
+        error = pass_entry(&data, on_entry, context) ? checked(FindNextFileW(search, &data))
+                                                     : ERROR_NOT_ENOUGH_MEMORY;
     if (search != INVALID_HANDLE_VALUE)
         FindClose(search);
     free(path);

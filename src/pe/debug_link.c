@@ -27,7 +27,7 @@ void pe_put_debug_link(void *link, struct buffer *out)
     const struct debug_link *linked = link;
     put_string(out, text_of(linked->name));
     put_padding(out, 4);
-    put(out, linked->crc, 4);
+    put_number(out, linked->crc, 4);
 }
 
 enum { CRC_BLOCK = 128 << 10, CRC_SHARE = 8 << 20 };

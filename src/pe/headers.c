@@ -194,7 +194,7 @@ void pe_put_debug_directory(struct pe_headers *headers, const uint8_t *entries,
     if (id) {
         put_text(out, text_of("RSDS"));
         put_bytes(out, id->guid.bytes, DIGEST_SIZE);
-        put(out, id->age, 4);
+        put_number(out, id->age, 4);
         put_string(out, text_of(id->pdb_path));
     }
     /* gdb finds a build id only in a section of this name. */

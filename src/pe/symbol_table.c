@@ -82,7 +82,7 @@ bool pe_put_symbol_table(struct pe_headers *headers, const struct pe_symbols *sy
     put_bytes(out, table, old_records_size);
     if (symbols->count)
         symbols->write_records(symbols->context, first_string, out);
-    put(out, first_string + symbols->strings_size, STRINGS_SIZE_FIELD);
+    put_number(out, first_string + symbols->strings_size, STRINGS_SIZE_FIELD);
     put_text(out, buffer_text(&names));
     if (symbols->count)
         symbols->write_strings(symbols->context, out);

@@ -13,18 +13,18 @@ static const uint8_t ZEROS[DIGEST_SIZE];
 void undo_put_record(struct buffer *out, const struct undo_record *record)
 {
     put_bytes(out, MAGIC, sizeof MAGIC);
-    put(out, VERSION, 4);
+    put_number(out, VERSION, 4);
     put_zeros(out, DIGEST_SIZE);
     put_bytes(out, record->original_digest.bytes, DIGEST_SIZE);
-    put(out, record->converted_size, 8);
-    put(out, record->has_checksum ? FLAG_CHECKSUM : 0, 4);
-    put(out, record->original.piece_count, 4);
-    put(out, record->facts.added, 4);
+    put_number(out, record->converted_size, 8);
+    put_number(out, record->has_checksum ? FLAG_CHECKSUM : 0, 4);
+    put_number(out, record->original.piece_count, 4);
+    put_number(out, record->facts.added, 4);
     put_bytes(out, record->facts.program.bytes, DIGEST_SIZE);
     for (size_t i = 0; i < record->original.piece_count; i++) {
         const struct view_piece *piece = &record->original.pieces[i];
-        put(out, piece->memory ? IN_RECORD : piece->offset, 8);
-        put(out, piece->size, 8);
+        put_number(out, piece->memory ? IN_RECORD : piece->offset, 8);
+        put_number(out, piece->size, 8);
         if (piece->memory)
             put_bytes(out, piece->memory, (size_t)piece->size);
     }

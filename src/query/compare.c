@@ -35,11 +35,12 @@ static const struct line *line_at(const struct model *model, uint32_t rva)
 }
 
 /* The first row of the map's routine that no source has as it was written, or NULL. */
-static const struct line *differing_line(const struct model *written, const struct routine *found,
+static const struct line *differing_line(const struct model *written,
+                                         const struct routine *counterpart,
                                          const struct model *sources, size_t count,
                                          const struct routine *routine)
 {
-    struct lines theirs = lines_of(written, found), ours = lines_of(sources, routine);
+    struct lines theirs = lines_of(written, counterpart), ours = lines_of(sources, routine);
     for (size_t row = 0; row < ours.count; row++) {
         const struct line *line = &ours.items[row];
         const struct line *actual = row < theirs.count && theirs.items[row].rva == line->rva
@@ -75,16 +76,16 @@ bool compare_with_map(const struct model *written, const struct model *sources, 
             range = model_range_at(sources, routine->start, NULL);
             is_range_left_out = is_left_out(written, sources, range);
         }
-        const struct routine *found = routine_starting(written, routine->start);
+        const struct routine *counterpart = routine_starting(written, routine->start);
         const struct line *line = NULL;
-        if (!found && (routine->naming == NAMING_MADE_UP || is_range_left_out)) {
+        if (!counterpart && (routine->naming == NAMING_MADE_UP || is_range_left_out)) {
             comparison->left_out++;
             continue;
         }
         bool is_named = false;
-        for (size_t i = 0; found && i < count && !is_named; i++)
-            is_named = has_name(&sources[i], found, &scratch);
-        if (is_named && !(line = differing_line(written, found, sources, count, routine))) {
+        for (size_t i = 0; counterpart && i < count && !is_named; i++)
+            is_named = has_name(&sources[i], counterpart, &scratch);
+        if (is_named && !(line = differing_line(written, counterpart, sources, count, routine))) {
             comparison->agreeing++;
         } else if (!comparison->differing++) {
             put_printf(words, "at RVA %#" PRIx32 " the map has ",
@@ -94,7 +95,7 @@ bool compare_with_map(const struct model *written, const struct model *sources, 
                            TEXT_ARGS(sources->files.items[line->file]));
             else
                 put_printf(words, "%.*s, not %.200s", TEXT_ARGS(routine->name),
-                           found ? found->name.at : "the middle of another routine");
+                           counterpart ? counterpart->name.at : "the middle of another routine");
         }
     }
     return buffer_close(&scratch) && !words->has_failed;

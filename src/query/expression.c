@@ -125,16 +125,15 @@ static struct term plus(struct term term, uint64_t number)
 static bool run_arithmetic(struct machine *machine, uint8_t code)
 {
     static const char *const signs[] = {
-        [OP_AND] = "and", [OP_DIV] = "/",   [OP_MINUS] = "-", [OP_MOD] = "mod",
-        [OP_MUL] = "*",   [OP_OR] = "or",   [OP_PLUS] = "+",  [OP_SHL] = "<<",
-        [OP_SHR] = ">>",  [OP_SHRA] = ">>", [OP_XOR] = "xor", [OP_EQ] = "=",
-        [OP_GE] = ">=",   [OP_GT] = ">",    [OP_LE] = "<=",   [OP_LT] = "<",
-        [OP_NE] = "<>"};
+        [OP_AND] = "and", [OP_DIV] = "/",  [OP_MINUS] = "-", [OP_MOD] = "mod", [OP_MUL] = "*",
+        [OP_OR] = "or",   [OP_PLUS] = "+", [OP_SHL] = "<<",  [OP_SHR] = ">>",  [OP_SHRA] = ">>",
+        [OP_XOR] = "xor", [OP_EQ] = "=",   [OP_GE] = ">=",   [OP_GT] = ">",    [OP_LE] = "<=",
+        [OP_LT] = "<",    [OP_NE] = "<>"};
     if (code == OP_NEG || code == OP_NOT || code == OP_ABS) {
         push(machine, term_of(TERM_COMPOUND, 0, "%s%s",
                               code == OP_NEG   ? "-"
                               : code == OP_NOT ? "not "
-                                                  : "abs ",
+                                               : "abs ",
                               spelled(pop(machine), true).words));
         return true;
     }
@@ -154,9 +153,8 @@ static bool run_shuffle(struct machine *machine, struct operation operation)
 {
     uint64_t picked = operation.code == OP_DUP    ? 0
                       : operation.code == OP_OVER ? 1
-                                                     : operation.first;
-    if (operation.code == OP_DUP || operation.code == OP_OVER ||
-        operation.code == OP_PICK) {
+                                                  : operation.first;
+    if (operation.code == OP_DUP || operation.code == OP_OVER || operation.code == OP_PICK) {
         machine->is_lost |= picked >= machine->depth;
         if (!machine->is_lost)
             push(machine, machine->stack[machine->depth - 1 - picked]);

@@ -75,7 +75,7 @@ static void tell_variable(struct question *question, const struct local *local, 
         put_printf(words, "optimised out");
     if (explaining.entry_registers)
         put_calls(question, explaining.entry_registers);
-    put(words, 0, 1);
+    put_number(words, 0, 1);
     if (!words->has_failed && local->name.size)
         question->on_variable(
             &(m2d_variable){local->name.at, local->is_parameter, inlined, buffer_text(words).at},

@@ -103,7 +103,7 @@ static bool take_name(struct jcl *jcl, struct row row, struct text *name)
     jcl->name.count = 0;
     put_word(jcl, row.first);
     if (row.second)
-        put(&jcl->name, '.', 1);
+        put_number(&jcl->name, '.', 1);
     put_word(jcl, row.second);
     *name = buffer_text(&jcl->name);
     return !jcl->name.has_failed &&

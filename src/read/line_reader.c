@@ -65,10 +65,10 @@ bool skip_to(struct line_reader *reader, const char *text)
 {
     do {
         size_t size = reader->end - reader->next;
-        const char *found =
+        const char *line_end =
             size ? text_find((struct text){reader->window + reader->next, size}, text) : NULL;
-        if (found) {
-            reader->next = (size_t)(found - reader->window);
+        if (line_end) {
+            reader->next = (size_t)(line_end - reader->window);
             return true;
         }
         reader->next = reader->end - MIN(size, strlen(text) - 1);

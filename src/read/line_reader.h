@@ -43,10 +43,10 @@ static inline bool next_row(struct line_reader *reader, struct text *row)
     while (reader->next < reader->end || line_reader_refill(reader)) {
         /* The window ends in a line end that is not the file's, so this needs no bound. */
         const char *start = reader->window + reader->next, *end = start;
-        unsigned found;
-        while (!(found = simd_match(end, '\n')))
+        unsigned line_ends;
+        while (!(line_ends = simd_match(end, '\n')))
             end += SIMD_WIDTH;
-        end += __builtin_ctz(found);
+        end += __builtin_ctz(line_ends);
         if (end == reader->window + reader->end) {
             if (!line_reader_refill(reader))
                 return false;

@@ -126,7 +126,7 @@ static void add_symbols(struct elf *elf)
     table->header.sh_link = (uint32_t)elf->count;
     table->header.sh_info = 1; /* the first global one */
     put_zeros(&table->content, table->header.sh_entsize);
-    put(&names->content, 0, 1);
+    put_number(&names->content, 0, 1);
     FOR_EACH (const struct routine, routine, model->routines)
         put_symbol(&model->layout, routine->name, routine->start, routine->size, &table->content,
                    &names->content);
@@ -221,7 +221,7 @@ static bool write_model(const struct model *model, struct digest guid, const str
 {
     struct elf elf = {.model = model,
                       .end = SEGMENTS_AT + segment_count(&model->layout) * sizeof(Elf64_Phdr)};
-    put(&elf.section_names, 0, 1);
+    put_number(&elf.section_names, 0, 1);
     bool succeeded = add_image_sections(&elf, code, placed, report) && add_dwarf(&elf);
     add_build_id(&elf, guid);
     add_symbols(&elf);

@@ -1,11 +1,12 @@
 /* libFuzzer's entry. An input goes to the parser that its content calls for, and what is accepted
  * goes on through the writers. A run keeps to one parser by its seeds. */
+#include "code/passes.h"
 #include "pe/debug_link.h"
 #include "pe/rules.h"
+#include "query/expression.h"
 #include "read/source.h"
-#include "write/coff_symbols.h"
 #include "write/dwarf/dwarf.h"
-#include "write/pdb/pdb.h"
+#include "write/outputs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -26,6 +27,17 @@ static void check_model(const struct model *model)
     }
 }
 
+static void describe_locations(const struct model *model)
+{
+    struct buffer words = {0};
+    FOR_EACH (const struct location, location, model->scopes.locations) {
+        words.count = 0;
+        explain_location(&(struct explaining){.model = model}, location, &words);
+        explain_value(&(struct explaining){.model = model}, location, &words);
+    }
+    buffer_close(&words);
+}
+
 static void write_model(struct model *model, m2d_report *report)
 {
     struct dwarf dwarf;
@@ -37,10 +49,11 @@ static void write_model(struct model *model, m2d_report *report)
         buffer_close(&out);
     }
     dwarf_free(&dwarf);
-    struct pdb *pdb = pdb_new(model, &nowhere, 0);
-    if (pdb && pdb_write_symbols(pdb, 1, report))
-        pdb_finish(pdb, (struct digest){0}, 1, cursor_over("", 0), report);
-    pdb_free(pdb);
+    struct build build = {.model = model,
+                          .id = &(struct build_id){.age = 1},
+                          .options = &(m2d_options){0},
+                          .threads = 1};
+    PDB_OUTPUT.write(&build, &nowhere, report);
     model_shorten_names(model);
 }
 
@@ -48,12 +61,13 @@ static void try_source(const struct view *file, const struct pe_image *image, m2
 {
     struct model model = {0};
     struct source source = {
-        .file = *file, .format = source_recognise(file), .image = image, .threads = 1};
-    /* DWARF is parsed by libdwarf, and not by us. */
-    if (source.format != SOURCE_DWARF && source_read(&source, &model, report)) {
+        .file = *file, .kind = source_recognise(file), .image = image, .threads = 1};
+    if (source_read(&source, &model) && run_code_passes(&model, image, report)) {
         check_model(&model);
+        describe_locations(&model);
         write_model(&model, report);
     }
+    m2d_report_free(&source.fault);
     model_free(&model);
 }
 
@@ -97,6 +111,8 @@ static void try_image(const struct view *file, m2d_report *report)
         end = MAX(end, (uint64_t)section->raw_at + section->raw_size);
     struct view overlay = view_slice(file, end, UINT64_MAX);
     try_source(&overlay, &image, report);
+    if (DWARF_SOURCE.embedded_in(&image).size)
+        try_source(file, &image, report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -5,7 +5,7 @@ A source is a seed by itself, and again behind its image."""
 import sys
 from pathlib import Path
 
-from support import jcl, pe, stand_in, td32
+from support import jcl, linked, pe, stand_in, td32
 from support.desk import Desk
 from support.tools import FIXTURES
 
@@ -47,6 +47,9 @@ def main():
         image = folder.pair(image="work/app.exe", adjust=hollow)
         folder.ok(image, *flags)
         folder.put(f"undo/{i}", image.read_bytes())
+    for version in (2, 4, 5):
+        image = linked.link_inlined(folder / "work/inlined.exe", f"-gdwarf-{version}")
+        folder.put(f"dwarf/{version}", image.read_bytes())
     folder.ok("map2pdb", "-blocksize:512", "work/app.map")
     folder.put("pdb/shop", (folder / "work/app.pdb").read_bytes())
 

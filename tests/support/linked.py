@@ -43,3 +43,15 @@ def link_host(folder, is64, *words, keeps="nothing"):
     link(folder / "plugin.dll", is64, "-shared", programs / "plugin.c")
     return link(folder / "host.exe", is64, programs / "host.c", folder / "plugin.dll", *words,
                 keeps=keeps)
+
+
+def link_inlined(path, *words, is64=True):
+    """programs/inlined.c, optimised and with its DWARF."""
+    output(mingw(is64, "gcc"), "-O2", "-g", "-nostdlib", "-e", "start" if is64 else "_start",
+           "-Wl,--no-insert-timestamp", *words, ROOT / "tests/programs/inlined.c", "-o", path)
+    return path
+
+
+def code_rvas(path):
+    code = pe.Image(path.read_bytes()).sections[0]
+    return range(code.rva, code.rva + code.size)

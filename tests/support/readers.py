@@ -3,6 +3,7 @@
 Each takes an image's path and RVAs, and gives (name, "file:line") pairs, with "-" for nothing.
 """
 
+import json
 import re
 
 from . import pe
@@ -29,6 +30,14 @@ def symbolizer(path, rvas):
     command = [llvm("llvm-symbolizer"), "--output-style=GNU", "--no-demangle", "--no-inlines",
                "-e", path]
     return addr2line_style(command, _addresses(path, rvas))
+
+
+def inlined_chains(path, rvas):
+    """For each address, llvm-symbolizer's (name, line) pairs from the outermost frame inwards."""
+    rows = output(llvm("llvm-symbolizer"), "--output-style=JSON", "-e", path,
+                  stdin="\n".join(_addresses(path, rvas)) + "\n").splitlines()
+    return [[(frame["FunctionName"], frame["Line"]) for frame in json.loads(row)["Symbol"][::-1]]
+            for row in rows]
 
 
 def addr2line(path, rvas):

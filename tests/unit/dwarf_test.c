@@ -1,6 +1,6 @@
 /* A random program, written as a map and converted, is the same program when libdwarf reads it. */
-#include "random_build.h"
 #include "libdwarf_api.h"
+#include "random_build.h"
 #include "suites.h"
 
 #define OK(call) REQUIRE((call) == DW_DLV_OK)

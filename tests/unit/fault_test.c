@@ -1,6 +1,7 @@
 /* Each allocation and each call that reads, writes or renames fails in turn. The linker's --wrap
  * sends the library's calls through the functions here. */
 #include <errno.h>
+#include <glob.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -107,32 +108,89 @@ START_TEST(any_failure_leaves_whole_files)
 }
 END_TEST
 
-/* A fault may refuse the file, but must never give a part of it for the whole. */
+static void count_variable(const m2d_variable *variable, void *context)
+{
+    *(uint64_t *)context += strlen(variable->name) + strlen(variable->place);
+}
+
+/* Sums up all that can be asked about a file. False if any of it failed. */
+static bool ask_everything(const char *path, bool on_demand, uint64_t *sum, m2d_report *report)
+{
+    m2d_program *program =
+        m2d_open(path, &(m2d_options){.jobs = 1, .reads_on_demand = on_demand}, report);
+    bool succeeded = program;
+    *sum = 0;
+    for (uint32_t rva = CODE_RVA; succeeded && rva < CODE_RVA + 0x400; rva += 0x10) {
+        m2d_place place = m2d_lookup(program, rva);
+        *sum += place.line + (place.routine ? strlen(place.routine) : 0);
+        succeeded = m2d_check_reading(program, report) &&
+                    m2d_variables(program, rva, count_variable, sum, report);
+    }
+    m2d_close(program);
+    return succeeded;
+}
+
+/* A fault may refuse the file, but must never give a part of it for the whole. The samples are the
+ * fuzzers' seeds, which have some for every reader. */
 START_TEST(any_failure_in_reading_is_reported)
 {
-    struct build build;
-    char pdb[320];
+    static const char *const readers[] = {"map", "jcl", "td32", "pdb", "dwarf", "undo"};
+    char pattern[512];
+    glob_t samples;
+    snprintf(pattern, sizeof pattern, "%s/%s/*", getenv("SEEDS"), readers[_i / 2]);
+    ck_assert_int_eq(glob(pattern, 0, NULL, &samples), 0);
+    size_t readable = 0;
+    for (char **path = samples.gl_pathv; *path; path++) {
+        uint64_t whole, sum;
+        bool is_readable = ask_everything(*path, _i % 2, &whole, NULL);
+        readable += is_readable && whole;
+        for (long call = 1, left = 0; is_readable && left <= 0; call++) {
+            m2d_report report = {0};
+            calls_left = call;
+            bool succeeded = ask_everything(*path, _i % 2, &sum, &report);
+            left = atomic_exchange(&calls_left, -1);
+            if (succeeded ? sum != whole : !m2d_report_message(&report, 0))
+                ck_abort_msg("%s: call %ld failed: succeeded %d", *path, call, succeeded);
+            m2d_report_free(&report);
+        }
+    }
+    ck_assert_uint_gt(readable, 0);
+    globfree(&samples);
+}
+END_TEST
+
+static void count_good_finding(const m2d_finding *finding, void *context)
+{
+    *(long *)context += finding->state == M2D_GOOD;
+}
+
+/* A stale image is never passed, and a sound one is passed only after every check. */
+START_TEST(any_failure_in_verifying_is_reported)
+{
+    struct build build, other;
     build_new(&build, 3, 40);
-    snprintf(pdb, sizeof pdb, "%s/app.pdb", build.folder);
+    build_new(&other, 4, 40);
     build.options.pdb.wanted = true;
     ck_assert(build_convert(&build));
+    m2d_options options = {.jobs = 1, .source = _i ? other.map_path : NULL};
+    long all_good = 0;
+    ck_assert(m2d_verify(build.image_path, &options, count_good_finding, &all_good, NULL) == !_i);
     for (long call = 1, left = 0; left <= 0; call++) {
-        m2d_report report = {0};
+        long good = 0;
         calls_left = call;
-        m2d_program *program = m2d_open(_i ? pdb : build.map_path, NULL, &report);
+        bool passed = m2d_verify(build.image_path, &options, count_good_finding, &good, NULL);
         left = atomic_exchange(&calls_left, -1);
-        if (program ? m2d_describe(program).routines != build.routines.count
-                    : !m2d_report_message(&report, 0))
-            ck_abort_msg("call %ld failed: opened %d", call, program != NULL);
-        m2d_close(program);
-        m2d_report_free(&report);
+        if (passed && (_i || good != all_good))
+            ck_abort_msg("call %ld failed: %ld of %ld findings", call, good, all_good);
     }
     build_free(&build);
+    build_free(&other);
 }
 END_TEST
 
 void add_fault_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_failure_leaves_whole_files, 0, 4);
-    tcase_add_loop_test(tests, any_failure_in_reading_is_reported, 0, 2);
+    tcase_add_loop_test(tests, any_failure_in_reading_is_reported, 0, 12);
+    tcase_add_loop_test(tests, any_failure_in_verifying_is_reported, 0, 2);
 }

@@ -71,8 +71,52 @@ START_TEST(lines_in_any_order_reach_their_routines)
 }
 END_TEST
 
+/* One routine, with a local whose type is a pointer to a type of the given name. */
+static void add_typed_routine(struct model *model, uint32_t start, const char *type_name)
+{
+    model_add_range(model, 0, start, 0x10);
+    model_add_routine(model, start, 0x10, text_of("routine"));
+    uint32_t target = types_add(
+        &model->types, (struct type){.kind = TYPE_SIGNED, .size = 4, .name = text_of(type_name)});
+    uint32_t pointer = types_add(
+        &model->types,
+        (struct type){.kind = TYPE_POINTER, .size = 4, .target = target, .name = text_of("")});
+    uint32_t scope =
+        scopes_add(&model->scopes, (struct scope){.kind = SCOPE_ROUTINE, .name = text_of("")});
+    model->routines.items[model->routines.count - 1].scope = scope;
+    scopes_add_local(&model->scopes,
+                     (struct local){.scope = scope, .type = pointer, .name = text_of("local")});
+    scopes_add_location(&model->scopes,
+                        (struct location){0, UINT32_MAX, LOCATION_MEMORY, X86_EBP, .value = start});
+}
+
+START_TEST(types_and_scopes_are_carried_from_one_model_to_another)
+{
+    static const char *const names[] = {"First", "Second"};
+    struct model models[2];
+    struct dropped dropped = {0};
+    for (uint32_t i = 0; i < 2; i++) {
+        start_model(&models[i]);
+        add_typed_routine(&models[i], 0x1000 + 0x100 * i, names[i]);
+        ck_assert(!_i || model_finish(&models[i], &dropped));
+    }
+    ck_assert(_i ? model_merge(models, models + 1)
+                 : model_append(models, models + 1) && model_finish(models, &dropped));
+    model_free(models + 1);
+    for (uint32_t i = 0; i < 2; i++) {
+        const struct scope *scope = scope_of(models, model_routine_at(models, 0x1000 + 0x100 * i));
+        const struct local *local = locals_of(&models->scopes, scope).items;
+        uint32_t target = type_numbered(&models->types, local->type)->target;
+        ck_assert_str_eq(type_numbered(&models->types, target)->name.at, names[i]);
+        ck_assert_int_eq(locations_of(&models->scopes, local).items->value, 0x1000 + 0x100 * i);
+    }
+    model_free(models);
+}
+END_TEST
+
 void add_model_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, types_and_scopes_are_carried_from_one_model_to_another, 0, 2);
     tcase_add_test(tests, routines_end_at_the_next_public_or_with_their_range);
     tcase_add_loop_test(tests, lines_in_any_order_reach_their_routines, 0, 20);
 }

@@ -113,7 +113,7 @@ static void put_map(struct build *build)
 static void put_noise(struct buffer *out, uint64_t *seed, size_t size)
 {
     while (size--)
-        put(out, 1 + random_below(seed, 255), 1);
+        put_number(out, 1 + random_below(seed, 255), 1);
 }
 
 /* Returns the RVA after the section. The first is the code; a later one may have no bytes in the

@@ -45,7 +45,7 @@ static void put_without_conventions(struct text name, struct buffer *out)
         while (word < COUNT_OF(words) && !text_take(&name, words[word]))
             word++;
         if (word == COUNT_OF(words) && text_take(&name, "_"))
-            put(out, '_', 1);
+            put_number(out, '_', 1);
     }
     put_text(out, name);
 }

@@ -13,7 +13,7 @@ static void append_path(struct buffer *path, struct text part)
     if (text_starts(part, "/") || text_starts(part, "\\") || (part.size > 1 && part.at[1] == ':'))
         path->count = 0;
     if (part.size && source_path_name(buffer_text(path)).size)
-        put(path, text_find(buffer_text(path), "\\") ? '\\' : '/', 1);
+        put_number(path, text_find(buffer_text(path), "\\") ? '\\' : '/', 1);
     put_text(path, part);
 }
 

@@ -64,11 +64,11 @@ static void rewrite(struct dwarf_reader *reader, struct cursor in,
                                   frame_base->register_number,
                                   (int64_t)((uint64_t)frame_base->value + operation.first));
         } else if (operation.code == OP_ADDRX || operation.code == OP_CONSTX) {
-            put(out, OP_ADDR, 1);
-            put(out,
-                read_table_row(&reader->decoder, DEBUG_ADDR, unit->addr_base, operation.first,
-                               unit->address_size),
-                unit->address_size);
+            put_number(out, OP_ADDR, 1);
+            put_number(out,
+                       read_table_row(&reader->decoder, DEBUG_ADDR, unit->addr_base,
+                                      operation.first, unit->address_size),
+                       unit->address_size);
         } else {
             put_bytes(out, rest.at, rest.size - in.size);
         }
@@ -126,7 +126,7 @@ static void add_constant(struct dwarf_reader *reader, const struct attribute_val
         struct text bytes = value_is_block(value) ? cursor_text(value_block(value))
                                                   : value_string(&reader->decoder, value);
         reader->scratch.count = 0;
-        put(&reader->scratch, OP_IMPLICIT_VALUE, 1);
+        put_number(&reader->scratch, OP_IMPLICIT_VALUE, 1);
         put_uleb(&reader->scratch, bytes.size);
         put_text(&reader->scratch, bytes);
         keep_expression(reader, &location);

@@ -3,8 +3,8 @@
 #define READ_PDB_MSF_H
 
 #include "base/cursor.h"
-#include "io/file_digest.h"
 #include "formats/pdb.h"
+#include "io/file_digest.h"
 
 struct msf_stream {
     uint32_t size;

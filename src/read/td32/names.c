@@ -38,7 +38,7 @@ struct text td32_public_name(struct td32 *td32, uint32_t unit, struct text store
     } else if (text_starts(stored, "_ZN") && text_starts(own, "_") &&
                (text_is(unit_name, "System") || text_is(unit_name, "SysInit"))) {
         /* One of the compiler's helpers. */
-        put(out, '@', 1);
+        put_number(out, '@', 1);
         put_text(out, text_after(own, 1));
         own = buffer_text(out);
     } else if (own.size == name.size && text_find(name, "<") && qualifier_of(name).size) {

@@ -58,5 +58,4 @@ uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_c
 /* symbols.c */
 void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records);
 
-
 #endif

@@ -263,7 +263,7 @@ static uint32_t add_with_list(struct td32 *td32, struct type type, uint32_t list
     bool goes_on = leaf == LF_FIELD_LIST && td32_spend(td32, in.size);
     while (goes_on && in.size && !td32->has_failed) {
         if (*in.at >= FIRST_PADDING)
-            skip(&in, 1);
+            skip(&in, 1); /* padding */
         else
             goes_on = gather_entry(td32, &in, type.kind == TYPE_ENUMERATION, depth);
     }

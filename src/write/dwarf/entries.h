@@ -31,7 +31,7 @@ static inline void entry_begin(struct entry *entry, uint8_t tag, bool has_childr
     entry->shape[0] = tag;
     entry->shape[1] = has_children;
     entry->shape_size = 2;
-    put(out, 0, 1);
+    put_number(out, 0, 1);
 }
 
 /* The caller then writes the value. */

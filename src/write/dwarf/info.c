@@ -50,7 +50,7 @@ static void put_globals(struct dwarf *dwarf, const struct unit *unit, struct buf
         entry_string(&entry, AT_NAME, variable->name);
         entry_flag(&entry, AT_EXTERNAL);
         entry_fixed(&entry, AT_LOCATION, FORM_BLOCK1, 1 + address_size(&model->layout), 1);
-        put(out, OP_ADDR, 1);
+        put_number(out, OP_ADDR, 1);
         put_address(out, model, variable->rva);
         entry_type(&entry, dwarf, variable->type);
         entry_end(&entry, &dwarf->shapes);
@@ -72,9 +72,9 @@ static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const s
     const struct model *model = dwarf->model;
     uint64_t start = buffer_position(out);
     size_t length = begin_length(out, 4);
-    put(out, DWARF_VERSION, 2);
-    put(out, 0, 4); /* the offset of the abbreviations */
-    put(out, address_size(&model->layout), 1);
+    put_number(out, DWARF_VERSION, 2);
+    put_number(out, 0, 4); /* the offset of the abbreviations */
+    put_number(out, address_size(&model->layout), 1);
     put_unit_entry(dwarf, unit, out);
     if (model->scopes.count) { /* inlined calls name their files as the unit's line program does */
         file_table_clear(&dwarf->files);
@@ -90,7 +90,7 @@ static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const s
     for (size_t i = 0; unit == dwarf->units.items && i < model->units.count; i++)
         if (!homes[i])
             put_globals(dwarf, &model->units.items[i], out);
-    put(out, 0, 1); /* no more children */
+    put_number(out, 0, 1); /* no more children */
     end_length(out, length, 4);
 }
 

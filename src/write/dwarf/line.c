@@ -28,20 +28,20 @@ static void put_header(const struct model *model, const struct file_table *files
                        struct buffer *out)
 {
     static const uint8_t operand_counts[OPCODE_BASE - 1] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
-    put(out, DWARF_VERSION, 2);
+    put_number(out, DWARF_VERSION, 2);
     size_t length = begin_length(out, 4);
-    put(out, 1, 1);    /* the smallest instruction */
-    put(out, true, 1); /* each row is a statement */
-    put(out, (uint8_t)LINE_BASE, 1);
-    put(out, LINE_RANGE, 1);
-    put(out, OPCODE_BASE, 1);
+    put_number(out, 1, 1);    /* the smallest instruction */
+    put_number(out, true, 1); /* each row is a statement */
+    put_number(out, (uint8_t)LINE_BASE, 1);
+    put_number(out, LINE_RANGE, 1);
+    put_number(out, OPCODE_BASE, 1);
     put_bytes(out, operand_counts, sizeof operand_counts);
-    put(out, 0, 1); /* no directories: paths stay as the source gave them */
+    put_number(out, 0, 1); /* no directories: paths stay as the source gave them */
     FOR_EACH (const uint32_t, file, *files) {
         put_string(out, model->files.items[*file]);
         put_zeros(out, 3); /* directory, time and size */
     }
-    put(out, 0, 1);
+    put_number(out, 0, 1);
     end_length(out, length, 4);
 }
 

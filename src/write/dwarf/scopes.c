@@ -29,9 +29,9 @@ static bool is_written(const struct scopes *scopes, const struct scope *scope, s
 static bool has_children(const struct scopes *scopes, const struct scope *scope,
                          struct span routine)
 {
-    FOR_EACH_CHILD(child, scope)
-    if (is_written(scopes, child, routine))
-        return true;
+    FOR_EACH_CHILD (child, scope)
+        if (is_written(scopes, child, routine))
+            return true;
     return scope->local_count;
 }
 
@@ -57,9 +57,9 @@ static void put_expression(const struct scopes *scopes, const struct location *l
     if (location->kind == LOCATION_EXPRESSION) {
         put_text(out, cursor_text(expression_of(scopes, location)));
     } else if (location->kind == LOCATION_CONSTANT) {
-        put(out, OP_CONSTS, 1);
+        put_number(out, OP_CONSTS, 1);
         put_sleb(out, location->value);
-        put(out, OP_STACK_VALUE, 1);
+        put_number(out, OP_STACK_VALUE, 1);
     } else if (location->kind == LOCATION_REGISTER) {
         put_register_operation(out, location->register_number);
     } else {
@@ -72,8 +72,8 @@ static void put_expression(const struct scopes *scopes, const struct location *l
 static void put_pair(const struct scope_writer *writer, struct span span, struct buffer *list)
 {
     span = span_overlap(span, writer->routine);
-    put(list, span.start - writer->unit->start, address_size(&writer->model->layout));
-    put(list, span.end - writer->unit->start, address_size(&writer->model->layout));
+    put_number(list, span.start - writer->unit->start, address_size(&writer->model->layout));
+    put_number(list, span.end - writer->unit->start, address_size(&writer->model->layout));
 }
 
 static void add_location(const struct scope_writer *writer, struct locations locations,
@@ -129,8 +129,7 @@ static void put_children(const struct scope_writer *writer, const struct scope *
     const struct scopes *scopes = &writer->model->scopes;
     FOR_EACH (const struct local, local, locals_of(scopes, parent))
         put_local(writer, local);
-    FOR_EACH_CHILD(scope, parent)
-    {
+    FOR_EACH_CHILD (scope, parent) {
         if (!is_written(scopes, scope, writer->routine))
             continue;
         struct entry entry;
@@ -148,7 +147,7 @@ static void put_children(const struct scope_writer *writer, const struct scope *
         if (is_parent)
             put_children(writer, scope);
     }
-    put(writer->out, 0, 1); /* no more children */
+    put_number(writer->out, 0, 1); /* no more children */
 }
 
 void dwarf_put_children(struct dwarf *dwarf, const struct range *unit,

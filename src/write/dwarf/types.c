@@ -108,7 +108,7 @@ static uint32_t put_array(const struct type_writer *writer, struct text name, ui
     entry_type_at(&entry, element);
     end(writer, &entry);
     put_range(writer, 0, low, high);
-    put(writer->out, 0, 1); /* no more children */
+    put_number(writer->out, 0, 1); /* no more children */
     return offset;
 }
 
@@ -129,7 +129,7 @@ static void put_field(const struct type_writer *writer, const struct member *mem
     entry_type_at(&entry, type);
     entry_attribute(&entry, AT_DATA_MEMBER_LOCATION, FORM_BLOCK1);
     size_t length = begin_length(writer->out, 1);
-    put(writer->out, OP_PLUS_UCONST, 1);
+    put_number(writer->out, OP_PLUS_UCONST, 1);
     put_uleb(writer->out, (uint64_t)member->value);
     end_length(writer->out, length, 1);
     entry_fixed(&entry, AT_ACCESSIBILITY, FORM_DATA1, ACCESS_PUBLIC, 1);
@@ -156,7 +156,7 @@ static uint32_t put_pair(const struct type_writer *writer, struct text name, uin
     put_field(writer, &(struct member){.name = text_of(first_name)}, first_type);
     put_field(writer, &(struct member){.name = text_of(second_name), .value = second_offset},
               second_type);
-    put(writer->out, 0, 1); /* no more children */
+    put_number(writer->out, 0, 1); /* no more children */
     return offset;
 }
 
@@ -218,7 +218,7 @@ static uint32_t put_with_members(const struct type_writer *writer, uint8_t tag,
         if (is_written(type, member))
             put_member(writer, type, member);
     if (has_children)
-        put(writer->out, 0, 1); /* no more children */
+        put_number(writer->out, 0, 1); /* no more children */
     return offset;
 }
 
