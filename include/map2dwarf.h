@@ -109,6 +109,8 @@ typedef struct {
     /* For m2d_open: read each unit of DWARF or a PDB only when an address lies in it. A look-up in
      * a unit that cannot be read then finds nothing, and m2d_check_reading says why. */
     bool reads_on_demand;
+    bool no_frames;  /* no tables for unwinding the stack */
+    bool page_align; /* sections lie at multiples of 4096 in the file, so that Wine maps them */
 } m2d_options;
 
 /* Whether the options make sense together. m2d_convert checks this too. */
@@ -199,6 +201,18 @@ typedef struct {
 } m2d_description;
 
 m2d_description m2d_describe(m2d_program *program);
+
+/* A stretch of a routine in which a debugger has to guess who the caller is. */
+typedef struct {
+    const char *routine;
+    uint32_t offset, rva, size;
+} m2d_gap;
+
+/* Counts the bytes of code that the file has frames or unwind data for. If there are any, and
+ * `on_gap` is not NULL, calls it for each stretch that has none. */
+bool m2d_frames(m2d_program *program, uint64_t *framed_bytes,
+                void (*on_gap)(const m2d_gap *gap, void *context), void *context,
+                m2d_report *report);
 
 typedef enum { M2D_GOOD, M2D_LACKING, M2D_WRONG } m2d_state;
 

@@ -5,7 +5,7 @@ set -euo pipefail
 
 packages_of() {
     case $1 in
-    build) echo gcc libc6-dev make pkg-config libxxhash-dev libmd-dev libelf-dev zlib1g-dev ;;
+    build) echo gcc libc6-dev make pkg-config libxxhash-dev libmd-dev libzydis-dev libelf-dev zlib1g-dev ;;
     test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace elfutils \
         gcc-mingw-w64-x86-64-win32 libdwarf-dev ;;
     windows) echo gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 zip \

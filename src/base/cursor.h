@@ -3,6 +3,7 @@
 #ifndef BASE_CURSOR_H
 #define BASE_CURSOR_H
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/text.h"
 
@@ -15,6 +16,11 @@ struct cursor {
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
     return (struct cursor){bytes ? bytes : (const void *)"", size, false};
+}
+
+static inline struct cursor cursor_of(const struct buffer *buffer)
+{
+    return cursor_over(buffer->items, buffer->count);
 }
 
 /* Removes the next `size` bytes, and returns a cursor over them. */

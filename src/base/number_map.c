@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-struct number_slot {
-    uint64_t key;
-    uint32_t number; /* NONE in a slot that is free */
-};
-
 static struct number_slot *slot_of(const struct number_map *map, uint64_t key)
 {
     for (size_t at = (size_t)((key ^ key >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 32);; at++) {
@@ -47,4 +42,9 @@ uint32_t *number_map_at(struct number_map *map, uint64_t key)
     map->count += slot->number == NONE;
     slot->key = key;
     return &slot->number;
+}
+
+uint32_t number_map_find(const struct number_map *map, uint64_t key)
+{
+    return map->slot_count ? slot_of(map, key)->number : NONE;
 }

@@ -17,7 +17,8 @@ static void put_field(struct buffer *out, const char *label, const char *value)
     put_printf(out, "\n");
 }
 
-static void put_for_people(struct buffer *out, const char *path, const m2d_description *file)
+static void put_for_people(struct buffer *out, const char *path, const m2d_description *file,
+                           uint64_t framed_bytes)
 {
     put_escaped(out, text_of(path));
     put_printf(out, ": %s, %s%s%s\n", file->format, file->architecture,
@@ -41,9 +42,11 @@ static void put_for_people(struct buffer *out, const char *path, const m2d_descr
                file->units, file->routines, file->variables, file->lines);
     put_field(out, "line numbers", file->lines ? "yes" : "no");
     put_printf(out,
-               "  code               %" PRIu64 " bytes: %.1f%% with a name, %.1f%% with a line\n",
+               "  code               %" PRIu64
+               " bytes: %.1f%% with a name, %.1f%% with a line, %.1f%% with frames\n",
                file->code_bytes, percent(file->named_bytes, file->code_bytes),
-               percent(file->line_bytes, file->code_bytes));
+               percent(file->line_bytes, file->code_bytes),
+               percent(framed_bytes, file->code_bytes));
     if (file->lineless_count)
         put_printf(out, "  largest units without lines, in bytes:\n");
     for (size_t i = 0; i < file->lineless_count; i++) {
@@ -53,7 +56,7 @@ static void put_for_people(struct buffer *out, const char *path, const m2d_descr
     }
 }
 
-static void put_fields(struct buffer *out, const m2d_description *file)
+static void put_fields(struct buffer *out, const m2d_description *file, uint64_t framed_bytes)
 {
     json_string(out, "format", file->format);
     json_string(out, "architecture", file->architecture);
@@ -77,6 +80,7 @@ static void put_fields(struct buffer *out, const m2d_description *file)
     json_number(out, "code_bytes", (int64_t)file->code_bytes);
     json_number(out, "bytes_with_name", (int64_t)file->named_bytes);
     json_number(out, "bytes_with_line", (int64_t)file->line_bytes);
+    json_number(out, "bytes_with_frames", (int64_t)framed_bytes);
     json_open(out, "units_without_lines", '[');
     for (size_t i = 0; i < file->lineless_count; i++) {
         json_open(out, NULL, '{');
@@ -87,17 +91,44 @@ static void put_fields(struct buffer *out, const m2d_description *file)
     put_number(out, ']', 1);
 }
 
+static void put_gap_for_people(const m2d_gap *gap, void *out)
+{
+    put_printf(out, "  no frames          %" PRIu32 " bytes at ", gap->size);
+    put_escaped(out, text_of(gap->routine));
+    put_printf(out, "+0x%" PRIx32 "\n", gap->offset);
+}
+
+static void put_gap_fields(const m2d_gap *gap, void *out)
+{
+    json_open(out, NULL, '{');
+    json_string(out, "routine", gap->routine);
+    json_address(out, "rva", gap->rva);
+    json_number(out, "bytes", gap->size);
+    put_number(out, '}', 1);
+}
+
 bool show_info(const struct arguments *arguments, const char *path, struct buffer *out,
                m2d_report *report)
 {
+    uint64_t framed_bytes;
     m2d_program *program = m2d_open(path, &arguments->options, report);
-    if (!program)
-        return false;
-    m2d_description file = m2d_describe(program);
-    if (arguments->wants_json)
-        put_fields(out, &file);
-    else
-        put_for_people(out, path, &file);
+    bool succeeded = program && m2d_frames(program, &framed_bytes, NULL, NULL, report);
+    bool lists_gaps = arguments->shown == M2D_DETAIL;
+    if (succeeded) {
+        m2d_description file = m2d_describe(program);
+        if (!arguments->wants_json) {
+            put_for_people(out, path, &file, framed_bytes);
+            succeeded =
+                !lists_gaps || m2d_frames(program, &framed_bytes, put_gap_for_people, out, report);
+        } else {
+            put_fields(out, &file, framed_bytes);
+            if (lists_gaps) {
+                json_open(out, "without_frames", '[');
+                succeeded = m2d_frames(program, &framed_bytes, put_gap_fields, out, report);
+                put_number(out, ']', 1);
+            }
+        }
+    }
     m2d_close(program);
-    return true;
+    return succeeded;
 }

@@ -30,6 +30,8 @@ enum {
     SHORT_NAMES,
     PDB_PATH,
     NO_DWARF,
+    NO_FRAMES,
+    PAGE_ALIGN,
     SYMBOL_STORE,
     FORCE,
     LOAD_ADDRESS,
@@ -59,6 +61,8 @@ static const struct known_option FIXED_OPTIONS[] = {
     {"short-names", no_argument, SHORT_NAMES, CONVERT},
     {"pdb-path", required_argument, PDB_PATH, CONVERT},
     {"no-dwarf", no_argument, NO_DWARF, CONVERT},
+    {"no-frames", no_argument, NO_FRAMES, CONVERT},
+    {"page-align", no_argument, PAGE_ALIGN, CONVERT},
     {"symbol-store", required_argument, SYMBOL_STORE, CONVERT},
     {"force", no_argument, FORCE, CONVERT | STRIP},
     {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP},
@@ -151,6 +155,10 @@ static bool *flag_of(struct arguments *arguments, int key)
         return &options->short_names;
     case NO_DWARF:
         return &options->no_dwarf;
+    case NO_FRAMES:
+        return &options->no_frames;
+    case PAGE_ALIGN:
+        return &options->page_align;
     case FORCE:
         return &options->force;
     case READ_ONLY:

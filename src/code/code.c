@@ -1,21 +1,47 @@
 #include "code/code.h"
 
-bool code_load(struct code *code, const struct pe_image *image, m2d_report *report)
+bool code_load(struct code *code, m2d_report *report)
 {
-    *code = (struct code){.image = image};
+    const struct pe_image *image = code->image;
     for (size_t i = 0; i < image->layout.count; i++) {
         struct view bytes = pe_section_view(image, &image->layout.items[i]);
-        if (section_is_code(&image->layout.items[i]) &&
+        if (section_is_code(&image->layout.items[i]) && !code->sections[i] &&
             !(code->sections[i] = view_load(&bytes, 0, bytes.size, report)))
             return false;
     }
     return true;
 }
 
+bool code_find_functions(struct code *code, m2d_report *report)
+{
+    return code->functions.items || win64_load_functions(code->image, &code->functions, report);
+}
+
+bool code_survey(struct code *code, const struct model *model, m2d_report *report)
+{
+    ARRAY(uint32_t) starts = {0};
+    if (!ARRAY_RESERVE(starts, model->routines.count + 1))
+        return false;
+    FOR_EACH (const struct routine, routine, model->routines)
+        if (routine->naming != NAMING_MADE_UP)
+            starts.items[starts.count++] = routine->start;
+    struct digest digest = digest_bytes(starts.items, starts.count * sizeof *starts.items);
+    free(starts.items);
+    if (digest_equal(digest, code->surveyed))
+        return true;
+    survey_free(&code->survey);
+    bool succeeded = survey_code(&code->survey, code->image, model, code->threads, report);
+    code->surveyed = succeeded ? digest : (struct digest){0};
+    return succeeded;
+}
+
 void code_free(struct code *code)
 {
     for (size_t i = 0; i < MAX_SECTIONS; i++)
         free(code->sections[i]);
+    free(code->functions.items);
+    survey_free(&code->survey);
+    *code = (struct code){.image = code->image, .threads = code->threads};
 }
 
 struct cursor code_at(const struct code *code, uint32_t rva, uint32_t size)

@@ -1,21 +1,31 @@
-/* An image's machine code, and the passes that learn from it what no source says. */
+/* An image's machine code, and what has been learned from it. Each part is worked out when it is
+ * first asked for. */
 #ifndef CODE_CODE_H
 #define CODE_CODE_H
 
-#include "model/model.h"
-#include "pe/image.h"
+#include "code/survey.h"
+#include "code/win64_unwind.h"
 
-/* The bytes of each section of code. */
+/* Set the first two fields in a zeroed one. code_free must follow. */
 struct code {
     const struct pe_image *image;
+    unsigned threads;
     uint8_t *sections[MAX_SECTIONS]; /* by index in the layout; NULL for other sections */
+    struct runtime_functions functions;
+    struct survey survey;
+    struct digest surveyed; /* of the routines that the survey started from */
 };
 
-/* code_free must follow. */
-bool code_load(struct code *code, const struct pe_image *image, m2d_report *report);
 void code_free(struct code *code);
+
+/* For code_at. */
+bool code_load(struct code *code, m2d_report *report);
 
 /* At most `size` bytes from an address: fewer at the end of its section, and none outside code. */
 struct cursor code_at(const struct code *code, uint32_t rva, uint32_t size);
+
+/* Both fill the field of that name. */
+bool code_find_functions(struct code *code, m2d_report *report);
+bool code_survey(struct code *code, const struct model *model, m2d_report *report);
 
 #endif

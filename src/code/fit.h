@@ -8,6 +8,6 @@
 
 /* For a source that has just been read into the model. False, with its fault set, if the code shows
  * it to be of another build. */
-bool check_fit(struct source *source, const struct model *model);
+bool check_fit(struct source *source, const struct model *model, struct code *code);
 
 #endif

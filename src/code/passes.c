@@ -1,16 +1,24 @@
 #include "code/passes.h"
 
-static const struct code_pass *const PASSES[] = {&PLACE_LOCALS_PASS};
+bool add_frames(struct model *model, struct code *code, m2d_report *report)
+{
+    if (!code_survey(code, model, report))
+        return false;
+    frames_free(&model->frames);
+    model->frames = code->survey.frames;
+    code->survey.frames = (struct frames){0};
+    return true;
+}
 
-bool run_code_passes(struct model *model, const struct pe_image *image, m2d_report *report)
+/* Locals need the frames. New routines come last, since they would outdate the survey. */
+static code_pass *const PASSES[] = {add_frames, place_locals, add_unlisted_routines};
+
+bool run_code_passes(struct model *model, struct code *code, m2d_report *report)
 {
     static const struct pe_image no_image;
-    struct code code = {0};
-    bool succeeded = true;
-    for (size_t i = 0; i < COUNT_OF(PASSES) && succeeded; i++)
-        if (PASSES[i]->applies(model))
-            succeeded = (code.image || code_load(&code, image ? image : &no_image, report)) &&
-                        PASSES[i]->run(model, &code, report);
-    code_free(&code);
-    return succeeded;
+    code->image = code->image ? code->image : &no_image;
+    for (size_t i = 0; i < COUNT_OF(PASSES); i++)
+        if (!PASSES[i](model, code, report))
+            return false;
+    return true;
 }

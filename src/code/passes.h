@@ -6,15 +6,11 @@
 #include "code/code.h"
 
 /* A pass gets a finished model, and leaves one. */
-struct code_pass {
-    /* Whether it has anything to do. The code is loaded only if some pass has. */
-    bool (*applies)(const struct model *model);
-    bool (*run)(struct model *model, const struct code *code, m2d_report *report);
-};
+typedef bool code_pass(struct model *model, struct code *code, m2d_report *report);
 
-extern const struct code_pass PLACE_LOCALS_PASS;
+code_pass add_frames, add_unlisted_routines, place_locals;
 
-/* Runs them all, in order. `image` may be NULL: a pass then sees no code. */
-bool run_code_passes(struct model *model, const struct pe_image *image, m2d_report *report);
+/* Runs them all, in order. With no image, the code has no sections. */
+bool run_code_passes(struct model *model, struct code *code, m2d_report *report);
 
 #endif

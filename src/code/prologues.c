@@ -1,12 +1,5 @@
 #include "code/prologues.h"
 
-bool sets_up_ebp(struct cursor routine)
-{
-    /* The mov has two encodings. */
-    return text_starts(cursor_text(routine), "\x55\x8B\xEC") ||
-           text_starts(cursor_text(routine), "\x55\x89\xE5");
-}
-
 uint32_t prologue_store_end(struct cursor routine, unsigned register_number, int32_t offset)
 {
     /* The opcode of a store of a byte, which is one less than that of a wider one. Then the ModRM

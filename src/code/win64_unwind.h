@@ -17,6 +17,14 @@ struct runtime_functions {
 bool win64_load_functions(const struct pe_image *image, struct runtime_functions *functions,
                           m2d_report *report);
 
+/* NULL if none holds the address. */
+static inline const struct runtime_function *
+win64_function_at(const struct runtime_functions *functions, uint32_t rva)
+{
+    uint32_t index = ARRAY_FIND(*functions, rva);
+    return index != NONE && rva < functions->items[index].end ? &functions->items[index] : NULL;
+}
+
 /* One step of a prologue. Registers have the processor's numbers, not DWARF's. */
 struct prologue_step {
     enum { STEP_PUSH, STEP_ALLOCATE, STEP_SET_FRAME_REGISTER, STEP_SAVE, STEP_OTHER } kind;

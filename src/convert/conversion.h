@@ -9,6 +9,7 @@ struct conversion {
     struct pe_original original;
     struct sources sources;
     const struct source *chosen; /* the one that was read first */
+    struct code code;
     struct model model;
     struct digest program;   /* see program_identity */
     bool reads_its_own_td32; /* so its debug directory must stay as it is */

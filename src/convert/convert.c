@@ -81,8 +81,8 @@ static bool read_sources(struct conversion *conversion, m2d_report *report)
                     "it holds no debug source, and no %.*s.map, .tds or .jdbg lies beside it\n"
                     "Link with a detailed map, or name the source with --from.",
                     TEXT_ARGS(name_stem(text_of(path_name(job->image)))));
-    bool succeeded =
-        sources_combine(&conversion->sources, &conversion->model, &conversion->chosen, report);
+    bool succeeded = sources_combine(&conversion->sources, &conversion->code, &conversion->model,
+                                     &conversion->chosen, report);
     const char *path =
         (conversion->chosen ? conversion->chosen : conversion->sources.items)->file.path;
     job->outcome.source = job->source_read = path ? string_printf("%s", path) : NULL;
@@ -125,9 +125,11 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
 {
     struct model *model = &conversion->model;
     struct job *job = conversion->space.job;
-    if (!run_code_passes(model, job->has_image ? &conversion->original.image : NULL,
-                         conversion->space.report))
+    if (!run_code_passes(model, &conversion->code, conversion->space.report))
         return false;
+    code_free(&conversion->code);
+    if (settings->options->no_frames)
+        frames_free(&model->frames);
     if (!filter_model(conversion, settings) ||
         (settings->options->short_names && !model_shorten_names(model)))
         return false;
@@ -157,6 +159,8 @@ static bool convert(struct conversion *conversion, struct settings *settings)
 {
     struct workspace *space = &conversion->space;
     const m2d_options *options = space->options;
+    conversion->code.image = space->job->has_image ? &conversion->original.image : NULL;
+    conversion->code.threads = space->threads;
     if (!check_image(conversion) ||
         !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
         !check_jcl_traces(conversion))
@@ -196,6 +200,7 @@ bool convert_image(struct job *job, struct settings *settings)
     bool succeeded =
         workspace_open(&conversion.space, job, settings) && convert_or_skip(&conversion, settings);
     free(conversion.result.bytes);
+    code_free(&conversion.code);
     model_free(&conversion.model);
     sources_free(&conversion.sources);
     pe_original_close(&conversion.original);

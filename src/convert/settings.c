@@ -55,6 +55,10 @@ static bool check_options(const m2d_options *options, m2d_report *report)
         return FAIL(report, NULL,
                     "with %s there is nothing to write\nAsk for a side file too, such as --pdb.",
                     options->no_dwarf ? "--no-dwarf" : "--read-only");
+    if (options->page_align && options->read_only)
+        return FAIL(
+            report, NULL,
+            "--page-align edits the image, and --read-only says not to\nLeave one of them out.");
     if (options->no_dwarf && output_wish(&DEBUG_FILE_OUTPUT, options).wanted)
         return FAIL(report, NULL,
                     "--split writes DWARF, and --no-dwarf says not to\nLeave one of them out.");

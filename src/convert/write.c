@@ -57,6 +57,7 @@ static bool edit_image(struct conversion *conversion, struct pe_additions *addit
     if (space->options->symbol_store && !is_meaningful_timestamp(image->timestamp))
         additions->timestamp = load32(conversion->id.guid.bytes) >> 1 | 1;
     additions->keeps_debug_directory = conversion->reads_its_own_td32;
+    additions->aligns_to_pages = space->options->page_align;
     additions->facts.program = conversion->program;
     bool succeeded = pe_edit(&conversion->original, additions, space->image_output, space->threads,
                              &conversion->result, report);

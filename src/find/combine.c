@@ -7,14 +7,15 @@
 #include "model/agreement.h"
 
 struct combination {
+    struct code *code;
     struct model *model;
     const struct source *chosen;
     bool has_list; /* a map, or what the JCL made of one, has been read */
 };
 
-bool source_read_if_it_fits(struct source *source, struct model *model)
+bool source_read_if_it_fits(struct source *source, struct model *model, struct code *code)
 {
-    return source_read(source, model) && check_fit(source, model);
+    return source_read(source, model) && check_fit(source, model, code);
 }
 
 static bool is_wanted(const struct combination *combination, const struct source *source)
@@ -39,7 +40,7 @@ static bool check_agreement(const struct combination *combination, struct source
 static void add_source(struct combination *combination, struct source *source, m2d_report *report)
 {
     struct model model = {0};
-    if (source_read_if_it_fits(source, &model) &&
+    if (source_read_if_it_fits(source, &model, combination->code) &&
         (!combination->chosen || check_agreement(combination, source, &model))) {
         NOTE(report, M2D_DETAIL, source->file.path,
              "read as %s; dropped %" PRIu64 " symbols that are no routine or variable, %" PRIu64
@@ -66,10 +67,10 @@ static void pass_over(const struct source *source, m2d_report *report)
                    "passed over: %s\n%s", error->cause, error->remedy ? error->remedy : "");
 }
 
-bool sources_combine(struct sources *sources, struct model *model, const struct source **chosen,
-                     m2d_report *report)
+bool sources_combine(struct sources *sources, struct code *code, struct model *model,
+                     const struct source **chosen, m2d_report *report)
 {
-    struct combination combination = {.model = model};
+    struct combination combination = {.code = code, .model = model};
     FOR_EACH (struct source, source, *sources) {
         if (has_mishap())
             return false;

@@ -2,6 +2,7 @@
 #ifndef FIND_SEARCH_H
 #define FIND_SEARCH_H
 
+#include "code/code.h"
 #include "find/pairing.h"
 #include "io/inputs.h"
 #include "read/source.h"
@@ -54,12 +55,12 @@ static inline unsigned thread_count(const m2d_options *options)
 /* combine.c */
 
 /* Reads one source, and holds it against the image's code. model_free must follow. */
-bool source_read_if_it_fits(struct source *source, struct model *model);
+bool source_read_if_it_fits(struct source *source, struct model *model, struct code *code);
 
 /* Reads the best source, and fills its gaps from the next. One that fails is passed
  * over, with a warning, if another does not. Sets the one that was read first. model_free must
  * follow. */
-bool sources_combine(struct sources *sources, struct model *model, const struct source **chosen,
-                     m2d_report *report);
+bool sources_combine(struct sources *sources, struct code *code, struct model *model,
+                     const struct source **chosen, m2d_report *report);
 
 #endif

@@ -21,7 +21,12 @@ enum {
 };
 
 /* The streams that the DBI stream's last part lists. */
-enum { EXTRA_OMAP_FROM_SOURCE = 4, EXTRA_SECTION_HEADERS = 5, EXTRA_STREAM_COUNT = 11 };
+enum {
+    EXTRA_OMAP_FROM_SOURCE = 4,
+    EXTRA_SECTION_HEADERS = 5,
+    EXTRA_FRAMES = 9,
+    EXTRA_STREAM_COUNT = 11
+};
 
 #define CONTRIBUTIONS_V60 0xF12EBA2DU
 #define CONTRIBUTIONS_V2 0xF13151E4U
@@ -46,6 +51,8 @@ enum {
 };
 
 enum { PUBLIC_IS_FUNCTION = 2 };
+
+enum { FRAME_RECORD_SIZE = 32, FRAME_FLAGS_AT = 28, IS_FUNCTION_START = 4 };
 
 enum { SUBSECTION_LINES = 0xF2, SUBSECTION_CHECKSUMS = 0xF4 };
 

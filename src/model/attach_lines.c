@@ -99,12 +99,9 @@ static struct routine *add_unnamed(struct model *model, size_t named, const stru
         end = MIN(end, fences->items[fence]);
     if (following < named)
         end = MIN(end, model->routines.items[following].start);
-    char *name =
-        string_printf("%s.unnamed_%" PRIX32, model->units.items[range->unit].name.at, start);
-    bool is_added = name && model_add_routine(model, start, end - start, text_of(name));
-    free(name);
-    if (is_added)
-        model->routines.items[model->routines.count - 1].naming = NAMING_MADE_UP;
+    struct routine routine = {.start = start, .size = end - start};
+    bool is_added =
+        name_unnamed_routine(model, range->unit, &routine) && ARRAY_PUSH(model->routines, routine);
     return is_added ? &model->routines.items[model->routines.count - 1] : NULL;
 }
 
@@ -154,4 +151,15 @@ bool model_attach_lines(struct model *model, const struct fences *fences, struct
                      place_strays(model, &strays, fences, dropped);
     free(strays.items);
     return succeeded;
+}
+
+bool name_unnamed_routine(struct model *model, uint32_t unit, struct routine *routine)
+{
+    char *name =
+        string_printf("%s.unnamed_%" PRIX32, model->units.items[unit].name.at, routine->start);
+    routine->name = text_of(name ? name : "");
+    routine->naming = NAMING_MADE_UP;
+    bool is_named = name && pool_keep(&model->pool, &routine->name);
+    free(name);
+    return is_named;
 }

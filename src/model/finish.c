@@ -165,6 +165,14 @@ static bool number_segments(struct model *model)
     return true;
 }
 
+bool model_link_ranges(struct model *model)
+{
+    if (!model_settle_ranges(model))
+        return false;
+    join_ranges(model);
+    return model_link(model, &(struct dropped){0});
+}
+
 static bool finish_types(struct model *model)
 {
     uint32_t *numbers = NULL;

@@ -12,4 +12,10 @@ struct fences {
 };
 bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped);
 
+/* Names a routine that the source does not, after its unit and its address. */
+bool name_unnamed_routine(struct model *model, uint32_t unit, struct routine *routine);
+
+/* After ranges have been added to a finished model. */
+bool model_link_ranges(struct model *model);
+
 #endif

@@ -11,6 +11,7 @@ void model_free(struct model *model)
     free(model->types.items);
     free(model->types.members.items);
     scopes_free(&model->scopes);
+    frames_free(&model->frames);
     pool_free(&model->pool);
     free(model->lines.items);
     names_free(&model->files);

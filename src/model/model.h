@@ -15,6 +15,7 @@
 #include "base/digest.h"
 #include "base/names.h"
 #include "base/report.h"
+#include "model/frames.h"
 #include "model/layout.h"
 #include "model/scopes.h"
 #include "model/types.h"
@@ -93,6 +94,7 @@ struct model {
     ARRAY(struct variable) variables;
     struct types types;
     struct scopes scopes;
+    struct frames frames; /* readers leave them empty: they come from the code */
     struct pool pool;
     ARRAY(struct line) lines;
     struct names files;

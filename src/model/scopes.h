@@ -13,7 +13,7 @@
 
 /* Registers have their DWARF numbers. */
 enum { X86_EAX, X86_ECX, X86_EDX, X86_EBX, X86_ESP, X86_EBP, X86_ESI, X86_EDI, X86_EIP };
-enum { X64_RBP = 6, X64_RSP = 7 };
+enum { X64_RBX = 3, X64_RSI, X64_RDI, X64_RBP, X64_RSP, X64_R12 = 12, X64_RIP = 16 };
 
 enum {
     /* The stack pointer as it was before the call of the routine: DWARF's canonical frame address.
@@ -41,6 +41,11 @@ struct location {
 
 struct span {
     uint32_t start, end;
+};
+
+struct span_list {
+    struct span *items;
+    size_t count, capacity;
 };
 
 /* In these structures the name comes last and nothing is padded, so that the rest can be hashed. */

@@ -116,7 +116,7 @@ bool pe_write_debug_file(const struct pe_image *image, const struct pe_additions
     pe_add_part(&marked, (struct pe_part){OWN_DEBUG_FILE_SECTION, put_own_mark, NULL});
     struct pe_headers headers = {0};
     bool succeeded = pe_check_geometry(image, report) &&
-                     pe_headers_grow(&headers, &bare, marked.part_count + PE_OWN_SECTIONS, report);
+                     pe_headers_grow(&headers, &bare, marked.part_count + PE_OWN_SECTIONS, false, report);
     if (succeeded) {
         struct stream stream;
         staged_reserve(staged, pe_least_size(additions));

@@ -26,10 +26,8 @@ static size_t debug_directory_size(const struct edit *edit)
 /* Where a byte of the old file lies in the new one. */
 static uint64_t moved(const struct edit *edit, uint64_t offset)
 {
-    if (offset < edit->headers.old_size)
-        return offset;
     if (offset < edit->original->body_end)
-        return offset + pe_headers_shift(&edit->headers);
+        return pe_moved(&edit->headers, offset);
     return edit->overlay_at + (offset - edit->original->body_end);
 }
 
@@ -42,6 +40,14 @@ static void move_debug_entries(struct edit *edit)
     }
 }
 
+/* The stretch of the old file that a move applies to. */
+static struct view moved_stretch(const struct edit *edit, const struct pe_move *move)
+{
+    bool is_last = move + 1 == edit->headers.moves.items + edit->headers.moves.count;
+    return view_slice(&edit->old->file, move->from,
+                      (is_last ? edit->original->body_end : move[1].from) - move->from);
+}
+
 /* The original, told as stretches of the new file and the few bytes that it no longer has. */
 static struct undo_record describe_original(const struct edit *edit)
 {
@@ -49,7 +55,9 @@ static struct undo_record describe_original(const struct edit *edit)
     struct view anywhere = view_of_file(NULL, NULL, UINT64_MAX), view = view_empty(&anywhere);
     uint32_t body_at = edit->headers.old_size;
     view_append_memory(&view, edit->headers.old_bytes, body_at);
-    view_append(&view, &anywhere, moved(edit, body_at), original->body_end - body_at);
+    FOR_EACH (const struct pe_move, move, edit->headers.moves)
+        view_append(&view, &anywhere, (uint64_t)move->from + move->shift,
+                    moved_stretch(edit, move).size);
     view_append(&view, &anywhere, edit->overlay_at, overlay_size(edit));
     view_append_memory(&view, edit->signature,
                        (size_t)(edit->old->file.size - original->signature_at));
@@ -63,10 +71,15 @@ static struct undo_record describe_original(const struct edit *edit)
 static bool copy_body(struct edit *edit, m2d_report *report)
 {
     struct stream stream;
-    uint32_t body_at = edit->headers.old_size;
-    struct view body = view_slice(&edit->old->file, body_at, edit->original->body_end - body_at);
     struct buffer *out = stream_open(&stream, edit->staged, edit->headers.size, report);
-    bool is_copied = !edit->staged->file || view_copy(&body, out, report);
+    bool is_copied = true;
+    FOR_EACH (const struct pe_move, move, edit->headers.moves) {
+        struct view stretch = moved_stretch(edit, move);
+        if (edit->staged->file && is_copied) {
+            put_zeros(out, (size_t)((uint64_t)move->from + move->shift - buffer_position(out)));
+            is_copied = view_copy(&stretch, out, report);
+        }
+    }
     return buffer_close(out) && is_copied;
 }
 
@@ -92,8 +105,8 @@ static bool append_sections(struct edit *edit, m2d_report *report)
 {
     struct stream stream;
     const struct pe_original *original = edit->original;
-    struct buffer *out = stream_open(&stream, edit->staged,
-                                     original->body_end + pe_headers_shift(&edit->headers), report);
+    struct buffer *out =
+        stream_open(&stream, edit->staged, pe_moved(&edit->headers, original->body_end), report);
     put_padding(out, edit->old->file_align);
     pe_put_parts(&edit->headers, edit->additions, out);
     size_t part_count = edit->headers.added_count;
@@ -186,7 +199,8 @@ static bool prepare(struct edit *edit, m2d_report *report)
     uint64_t signature_at = edit->original->signature_at;
     uint64_t least = pe_least_size(additions);
     if (!check_size(edit, old->image_size + least, signature_at + least, report) ||
-        !pe_headers_grow(&edit->headers, old, additions->part_count + PE_OWN_SECTIONS, report))
+        !pe_headers_grow(&edit->headers, old, additions->part_count + PE_OWN_SECTIONS,
+                         additions->aligns_to_pages, report))
         return false;
     if (additions->timestamp)
         pe_set_field(&edit->headers, PE_TIMESTAMP, additions->timestamp, 4);

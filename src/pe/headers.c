@@ -36,6 +36,34 @@ static bool check_slack(const struct pe_image *old, m2d_report *report)
                             "Convert the program as the linker wrote it.");
 }
 
+/* Each section is padded up to the next, so that the file has no gaps, which signing tools dislike.
+ * Debug information is never mapped, and stays as it lies. */
+static bool align_to_pages(struct pe_headers *headers, m2d_report *report)
+{
+    const struct section *last = NULL;
+    FOR_EACH (const struct section, section, headers->old->layout) {
+        if (!section->raw_size || (last && section->flags & SECTION_DISCARDABLE))
+            continue;
+        uint64_t at = pe_moved(headers, section->raw_at);
+        uint32_t padding = (uint32_t)(align_up(at, PE_PAGE_SIZE) - at);
+        if ((last && section->raw_at < last->raw_at) || headers->moves.count == MAX_MOVES)
+            return FAIL(report, headers->old->file.path,
+                        "--page-align needs at most %d sections, in the order of their addresses\n"
+                        "Leave the option out, and use --perf-map.",
+                        MAX_MOVES - 1);
+        if (padding)
+            headers->moves.items[headers->moves.count++] =
+                (struct pe_move){section->raw_at, (uint32_t)at + padding - section->raw_at};
+        if (last && last->raw_at + last->raw_size == section->raw_at &&
+            last->raw_size + padding <= align_up(last->size, headers->old->section_align))
+            store(headers->bytes + headers->old->table_at + SECTION_RAW_SIZE +
+                      SECTION_HEADER_SIZE * (size_t)(last - headers->old->layout.items),
+                  last->raw_size + padding, 4);
+        last = section;
+    }
+    return true;
+}
+
 static void shift_sections(struct pe_headers *headers)
 {
     static const size_t pointers[] = {SECTION_RAW_AT, SECTION_RELOCATIONS_AT, SECTION_LINES_AT};
@@ -44,13 +72,13 @@ static void shift_sections(struct pe_headers *headers)
             uint8_t *pointer =
                 headers->bytes + headers->old->table_at + SECTION_HEADER_SIZE * i + pointers[j];
             if (load32(pointer) >= headers->old_size)
-                store(pointer, load32(pointer) + pe_headers_shift(headers), 4);
+                store(pointer, pe_moved(headers, load32(pointer)), 4);
         }
     }
 }
 
 bool pe_headers_grow(struct pe_headers *headers, const struct pe_image *old, size_t more,
-                     m2d_report *report)
+                     bool aligns_to_pages, m2d_report *report)
 {
     *headers = (struct pe_headers){.old = old};
     uint32_t first_data = first_data_offset(old);
@@ -61,6 +89,7 @@ bool pe_headers_grow(struct pe_headers *headers, const struct pe_image *old, siz
     uint64_t needed = table_end + (moves_bound ? bound.size : 0);
     uint64_t declared =
         needed <= old->headers_size ? old->headers_size : align_up(needed, old->file_align);
+    declared = aligns_to_pages ? align_up(declared, PE_PAGE_SIZE) : declared;
     if (old->layout.count + more > MAX_SECTIONS ||
         declared > MIN(old->layout.items[0].rva, (uint32_t)MAX_HEADERS_SIZE))
         return FAIL(report, old->file.path,
@@ -84,6 +113,10 @@ bool pe_headers_grow(struct pe_headers *headers, const struct pe_image *old, siz
         pe_set_directory(headers, DIRECTORY_BOUND_IMPORTS,
                          (struct pe_directory){(uint32_t)table_end, bound.size});
     }
+    headers->moves.items[headers->moves.count++] =
+        (struct pe_move){headers->old_size, headers->size - headers->old_size};
+    if (aligns_to_pages && !align_to_pages(headers, report))
+        return false;
     shift_sections(headers);
     pe_set_field(headers, PE_HEADERS_SIZE, declared, 4);
     pe_set_field(headers, PE_CHECKSUM, 0, 4);

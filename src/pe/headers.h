@@ -7,7 +7,19 @@
 /* Beside the caller's parts: the build id, the undo record and the symbol table. */
 enum { PE_OWN_SECTIONS = 3, MAX_ADDED_SECTIONS = MAX_PARTS + PE_OWN_SECTIONS };
 
+/* From this offset of the old file on, bytes lie `shift` further in the new one. */
+struct pe_move {
+    uint32_t from, shift;
+};
+
+/* The undo record has a piece for each. */
+enum { MAX_MOVES = 20 };
+
 struct pe_headers {
+    struct {
+        size_t count;
+        struct pe_move items[MAX_MOVES];
+    } moves; /* sorted. The first is at the end of the old headers */
     const struct pe_image *old;
     uint8_t *old_bytes, *bytes;
     uint32_t old_size;   /* how many of the old file's bytes these replace */
@@ -19,12 +31,14 @@ struct pe_headers {
 
 /* Makes room for that many more sections. pe_headers_free must follow. */
 bool pe_headers_grow(struct pe_headers *headers, const struct pe_image *old, size_t more,
-                     m2d_report *report);
+                     bool aligns_to_pages, m2d_report *report);
 void pe_headers_free(struct pe_headers *headers);
 
-static inline uint32_t pe_headers_shift(const struct pe_headers *headers)
+/* Where a byte of the old headers or sections lies in the new file. */
+static inline uint64_t pe_moved(const struct pe_headers *headers, uint64_t offset)
 {
-    return headers->size - headers->old_size;
+    uint32_t index = ARRAY_FIND(headers->moves, (uint32_t)MIN(offset, UINT32_MAX));
+    return index == NONE ? offset : offset + headers->moves.items[index].shift;
 }
 
 /* Where the next section will lie in memory. */

@@ -6,7 +6,7 @@
 
 static const char MAGIC[12] = "map2dwarf";
 enum { FACTS_AT = 64, FACTS_SIZE = 4 + DIGEST_SIZE };
-enum { VERSION = 2, SEAL_AT = sizeof MAGIC + 4, MAX_PIECES = 16, FLAG_CHECKSUM = 1 };
+enum { VERSION = 2, SEAL_AT = sizeof MAGIC + 4, MAX_PIECES = 26, FLAG_CHECKSUM = 1 };
 static const uint64_t IN_RECORD = UINT64_MAX;
 static const uint8_t ZEROS[DIGEST_SIZE];
 

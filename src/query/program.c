@@ -19,6 +19,7 @@ m2d_program *program_open(const char *path, const m2d_options *options, m2d_repo
         program->search.listings ? inputs_open(&program->inputs, path, report) : NULL;
     program->is_image = file && is_image(file);
     program->search.image = program->is_image ? &program->image : NULL;
+    program->code = (struct code){.image = &program->image, .threads = program->search.threads};
     if (file && (!program->is_image || pe_open(&program->image, file, report)))
         return program;
     m2d_close(program);
@@ -31,6 +32,7 @@ void m2d_close(m2d_program *program)
         return;
     parts_close(program->parts);
     parts_close(program->variables);
+    code_free(&program->code);
     model_free(&program->model);
     sources_free(&program->sources);
     inputs_free(&program->inputs);
@@ -43,7 +45,7 @@ static bool read_source(m2d_program *program, struct source *source)
     model_free(&program->model);
     program->source = source;
     if (!program->options.reads_on_demand || !source->kind->by_parts)
-        return source_read_if_it_fits(source, &program->model);
+        return source_read_if_it_fits(source, &program->model, &program->code);
     return source_check(source) &&
            (program->parts = parts_open(source, &program->model, &source->fault));
 }

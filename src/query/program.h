@@ -17,6 +17,7 @@ struct m2d_program {
 
     bool is_image;         /* otherwise the file is a source */
     struct pe_image image; /* the file, or the image beside the source; see search.image */
+    struct code code;      /* of that image */
     struct sources sources;
     struct source *source; /* the one that the model was read from, or NULL */
     struct model model;    /* with `parts`, only the layout and the segments */

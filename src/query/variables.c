@@ -99,9 +99,16 @@ static bool prepare(m2d_program *program, m2d_report *report)
 {
     if (program->is_ready_for_variables || !program->source)
         return true;
-    if (!program->source->kind->by_parts)
-        return program->is_ready_for_variables =
-                   run_code_passes(&program->model, program->source->image, report);
+    if (!program->source->kind->by_parts) {
+        static const struct pe_image no_image;
+        struct code *code = &program->code;
+        code->image = program->source->image ? code->image : &no_image;
+        program->is_ready_for_variables =
+            !program->model.scopes.count || (add_frames(&program->model, code, report) &&
+                                             place_locals(&program->model, code, report));
+        code_free(code);
+        return program->is_ready_for_variables;
+    }
     struct source detailed = *program->source;
     struct model outline = {0};
     detailed.detail = DETAIL_ALL;

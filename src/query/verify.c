@@ -115,14 +115,14 @@ static void check_against(struct verification *check, struct source *map, struct
     if (!models)
         return;
     size_t count = 1;
-    if (source_read_if_it_fits(map, models)) {
+    if (source_read_if_it_fits(map, models, &check->program->code)) {
         tell_finding(check, finding_of("map", M2D_GOOD, NULL), "%s matches the image",
                      map->file.path);
         FOR_EACH (struct source, source, *all) {
             bool is_same = source->kind == map->kind && source->file.path == map->file.path;
             if (!is_same && !source->is_own &&
                 (source->origin == ORIGIN_NAMED || source->kind->rank != RANK_MAP) &&
-                !source_read_if_it_fits(source, &models[count++]))
+                !source_read_if_it_fits(source, &models[count++], &check->program->code))
                 model_free(&models[--count]);
         }
         compare(check, &check->dwarf, models, count, map->file.path);

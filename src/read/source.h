@@ -63,6 +63,8 @@ struct source_kind {
     /* Adds to the model in any order. If the source has an image, the model has its layout. */
     bool (*read)(struct source *source, struct model *model, m2d_report *report);
     const struct part_reader *by_parts; /* NULL if it can only be read whole */
+    /* Adds the code that it has frames for, in any order. NULL if the format has none. */
+    bool (*list_framed)(struct source *source, struct span_list *framed, m2d_report *report);
 };
 
 extern const struct source_kind JCL_SOURCE, TD32_SOURCE, PDB_SOURCE, DWARF_SOURCE,

@@ -1,12 +1,14 @@
 #include <errno.h>
 #include <gelf.h>
 
+#include "code/win64_frames.h"
 #include "write/dwarf/dwarf.h"
+#include "write/dwarf/frames.h"
 #include "write/outputs.h"
 /* An ELF side file, for Linux tools that look at a program under Wine: its code, symbols and DWARF.
  */
 
-enum { MAX_ELF_SECTIONS = MAX_SECTIONS + DWARF_SECTION_COUNT + 5, SEGMENTS_AT = 128 };
+enum { MAX_ELF_SECTIONS = MAX_SECTIONS + DWARF_SECTION_COUNT + 7, SEGMENTS_AT = 128 };
 
 /* Right behind the largest ELF header lie this mark and then the build id. */
 static const char OWN_MARK[16] = "map2dwarf";
@@ -24,6 +26,7 @@ struct elf {
     size_t count;
     struct buffer section_names;
     uint64_t end;
+    const struct elf_section *frame_header; /* with .eh_frame after it, or NULL */
 };
 
 static struct elf_section *add_section(struct elf *elf, const char *name, uint32_t type)
@@ -79,6 +82,35 @@ static void add_build_id(struct elf *elf, struct digest guid)
     put_bytes(&section->content, guid_as_printed(guid).bytes, DIGEST_SIZE);
     section->header.sh_addralign = 4;
     place(elf, section, 0);
+}
+
+/* Unwinders find these through the segments, so they get addresses: the first after the image's. */
+static void add_unwind_tables(struct elf *elf, const struct frames *frames)
+{
+    const struct layout *layout = &elf->model->layout;
+    if (!frames->count)
+        return;
+    size_t stretch_count = 0;
+    FOR_EACH (const struct frame_row, row, *frames)
+        stretch_count += row->rule == NONE;
+    struct elf_section *header = add_section(elf, ".eh_frame_hdr", SHT_PROGBITS),
+                       *table = add_section(elf, ".eh_frame", SHT_PROGBITS);
+    /* perf takes the distance between the code and the tables from their offsets in the file. */
+    uint64_t least = layout->base + section_end(&layout->items[layout->count - 1]);
+    uint64_t bias = layout->base;
+    for (const struct elf_section *section = header; section-- > elf->items;)
+        if (section->header.sh_flags & SHF_EXECINSTR)
+            bias = section->header.sh_addr - section->header.sh_offset;
+    uint64_t address = align_up(MAX(least, bias + elf->end), PE_PAGE_SIZE);
+    header->header.sh_addr = address;
+    table->header.sh_addr = address + align_up(eh_frame_header_size(stretch_count), 8);
+    header->header.sh_flags = table->header.sh_flags = SHF_ALLOC;
+    put_call_frames(layout, frames, EH_FRAME, table->header.sh_addr, &table->content);
+    put_eh_frame_header(cursor_of(&table->content), table->header.sh_addr, address,
+                        &header->content);
+    place(elf, header, address - bias);
+    place(elf, table, table->header.sh_addr - bias);
+    elf->frame_header = header;
 }
 
 static bool add_dwarf(struct elf *elf)
@@ -150,10 +182,11 @@ static bool write_section(Elf *file, struct elf_section *section)
     return data && gelf_update_shdr(written, &section->header);
 }
 
-/* One for each section of code. There is little room before the code, so data has none. */
-static size_t segment_count(const struct layout *layout)
+/* One for each section of code, and two for the unwind tables. There is little room before the
+ * code, so data has none. */
+static size_t segment_count(const struct layout *layout, bool has_frames)
 {
-    size_t count = 0;
+    size_t count = has_frames ? 2 : 0;
     for (size_t i = 0; i < layout->count; i++)
         count += section_is_code(&layout->items[i]);
     return count;
@@ -171,7 +204,16 @@ static bool write_segments(const struct elf *elf, Elf *file)
         if ((header->sh_flags & SHF_EXECINSTR) && !gelf_update_phdr(file, count++, &segment))
             return false;
     }
-    return true;
+    if (!elf->frame_header)
+        return true;
+    const GElf_Shdr *header = &elf->frame_header->header, *table = &elf->frame_header[1].header;
+    uint64_t size = table->sh_addr + table->sh_size - header->sh_addr;
+    GElf_Phdr both = {PT_LOAD, PF_R, header->sh_offset, header->sh_addr, header->sh_addr, size,
+                      size,    1},
+              index = both;
+    index.p_type = PT_GNU_EH_FRAME;
+    index.p_filesz = index.p_memsz = header->sh_size;
+    return gelf_update_phdr(file, count, &both) && gelf_update_phdr(file, count + 1, &index);
 }
 
 static bool write_parts(struct elf *elf, Elf *file)
@@ -179,7 +221,8 @@ static bool write_parts(struct elf *elf, Elf *file)
     const struct layout *layout = &elf->model->layout;
     GElf_Ehdr header;
     if (!gelf_newehdr(file, layout->is64 ? ELFCLASS64 : ELFCLASS32) ||
-        !gelf_newphdr(file, segment_count(layout)) || !gelf_getehdr(file, &header))
+        !gelf_newphdr(file, segment_count(layout, elf->frame_header)) ||
+        !gelf_getehdr(file, &header))
         return false;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
     header.e_type = ET_EXEC;
@@ -216,13 +259,17 @@ static bool write_file(struct elf *elf, struct digest guid, struct staged *stage
 }
 
 /* `code` holds the image's bytes, and may be NULL. `placed` says where they lie in its file. */
-static bool write_model(const struct model *model, struct digest guid, const struct pe_image *code,
-                        const struct layout *placed, struct staged *staged, m2d_report *report)
+static bool write_model(const struct model *model, const struct frames *frames, struct digest guid,
+                        const struct pe_image *code, const struct layout *placed,
+                        struct staged *staged, m2d_report *report)
 {
     struct elf elf = {.model = model,
-                      .end = SEGMENTS_AT + segment_count(&model->layout) * sizeof(Elf64_Phdr)};
+                      .end = SEGMENTS_AT +
+                             segment_count(&model->layout, frames->count) * sizeof(Elf64_Phdr)};
     put_number(&elf.section_names, 0, 1);
-    bool succeeded = add_image_sections(&elf, code, placed, report) && add_dwarf(&elf);
+    bool succeeded = add_image_sections(&elf, code, placed, report);
+    add_unwind_tables(&elf, frames);
+    succeeded = succeeded && add_dwarf(&elf);
     add_build_id(&elf, guid);
     add_symbols(&elf);
     struct elf_section *names = add_section(&elf, ".shstrtab", SHT_STRTAB);
@@ -239,11 +286,19 @@ static bool write_model(const struct model *model, struct digest guid, const str
 static bool write_elf(const struct build *build, struct staged *staged, m2d_report *report)
 {
     struct model loaded = *build->model;
+    struct frames of_win64 = {0};
+    bool has_unwind_data = build->image && loaded.layout.is64 && !build->options->no_frames;
+    loaded.frames = (struct frames){0}; /* they go into .eh_frame, and not .debug_frame too */
+    bool succeeded =
+        !has_unwind_data || win64_make_frames(build->image, &loaded, &of_win64, report);
     const struct pe_image *result = build->image ? build->await_result(build->context) : NULL;
-    return (result || !build->image) &&
-           run_time_base(build, &loaded.layout.base, staged->path, report) &&
-           write_model(&loaded, build->id->guid, build->image, result ? &result->layout : NULL,
-                       staged, report);
+    succeeded =
+        succeeded && (result || !build->image) &&
+        run_time_base(build, &loaded.layout.base, staged->path, report) &&
+        write_model(&loaded, has_unwind_data ? &of_win64 : &build->model->frames, build->id->guid,
+                    build->image, result ? &result->layout : NULL, staged, report);
+    frames_free(&of_win64);
+    return succeeded;
 }
 
 static bool has_mark(const struct view *file, struct digest *id)

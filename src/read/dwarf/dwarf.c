@@ -177,6 +177,29 @@ static void close_parts(void *file)
     free(file);
 }
 
+static bool list_framed(struct source *source, struct span_list *framed, m2d_report *report)
+{
+    struct pe_image holder;
+    if (!pe_open(&holder, &source->file, report))
+        return false;
+    const struct layout *layout = &holder.layout;
+    const struct section *section = section_named(layout, ".debug_frame");
+    struct view view = section ? pe_section_view(&holder, section) : view_empty(&source->file);
+    uint8_t *bytes = view_load(&view, 0, view.size, report);
+    bool succeeded = bytes;
+    for (struct cursor all = cursor_over(bytes, bytes ? (size_t)view.size : 0);
+         succeeded && all.size;) {
+        struct cursor entry = take_bytes(&all, take32(&all));
+        bool is_common_entry = take32(&entry) == UINT32_MAX;
+        struct address_range range = {.start = take(&entry, address_size(layout))};
+        range.end = range.start + take(&entry, address_size(layout));
+        if (!is_common_entry && is_live_code(layout, range.start))
+            succeeded = ARRAY_PUSH(*framed, span_of_range(layout, &range));
+    }
+    free(bytes);
+    return succeeded;
+}
+
 static bool holds_dwarf(const struct file_head *head)
 {
     return pe_recognise(head->file);
@@ -196,5 +219,6 @@ const struct source_kind DWARF_SOURCE = {
     .max_gigabytes = 4,
     .line_advice = "Compile with line information, as -gw3 or -g gives.",
     .read = read_dwarf,
+    .list_framed = list_framed,
     .by_parts = &(const struct part_reader){open_parts, read_part, close_parts},
 };

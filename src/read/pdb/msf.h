@@ -36,9 +36,4 @@ bool msf_load(struct msf_file *msf, uint32_t stream, struct buffer *content);
 /* Adds an error that names the damaged part, and is false. */
 bool msf_damaged(const struct msf_file *msf, const char *part);
 
-static inline struct cursor cursor_of(const struct buffer *buffer)
-{
-    return cursor_over(buffer->items, buffer->count);
-}
-
 #endif

@@ -440,6 +440,24 @@ static void close_parts(void *reader)
     free(reader);
 }
 
+static bool list_framed(struct source *source, struct span_list *framed, m2d_report *report)
+{
+    struct pdb_reader reader;
+    bool succeeded =
+        open_reader(&reader, source, report) &&
+        msf_load(&reader.msf, extra_stream(&reader.parts, EXTRA_FRAMES), &reader.stream);
+    struct cursor in = cursor_of(&reader.stream);
+    skip(&in, in.size % FRAME_RECORD_SIZE); /* some writers put a pointer first */
+    while (succeeded && in.size) {
+        const uint8_t *record = take_bytes(&in, FRAME_RECORD_SIZE).at;
+        if (load32(record + FRAME_FLAGS_AT) & IS_FUNCTION_START)
+            succeeded = ARRAY_PUSH(
+                *framed, (struct span){load32(record), load32(record) + load32(record + 4)});
+    }
+    close_reader(&reader);
+    return succeeded;
+}
+
 static bool is_pdb(const struct file_head *head)
 {
     return msf_recognise(head->file);
@@ -453,5 +471,6 @@ const struct source_kind PDB_SOURCE = {
     .max_gigabytes = 32,
     .line_advice = "Write the PDB from a source that has them.",
     .read = read_pdb,
+    .list_framed = list_framed,
     .by_parts = &(const struct part_reader){open_parts, read_part, close_parts},
 };

@@ -1,5 +1,7 @@
 #include "write/dwarf/dwarf.h"
 
+#include "write/dwarf/frames.h"
+
 static void write_abbreviations(void *dwarf, struct buffer *out)
 {
     put_abbreviations(&((struct dwarf *)dwarf)->shapes, out);
@@ -16,6 +18,12 @@ static void write_location_lists(void *dwarf, struct buffer *out)
     put_gathered(&((struct dwarf *)dwarf)->location_lists, out);
 }
 
+static void write_frames(void *dwarf, struct buffer *out)
+{
+    const struct model *model = ((struct dwarf *)dwarf)->model;
+    put_call_frames(&model->layout, &model->frames, DEBUG_FRAME, 0, out);
+}
+
 static void write_range_lists(void *dwarf, struct buffer *out)
 {
     put_gathered(&((struct dwarf *)dwarf)->range_lists, out);
@@ -25,6 +33,7 @@ const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT] = {
     {".debug_line", dwarf_write_lines},     {".debug_info", dwarf_write_info},
     {".debug_abbrev", write_abbreviations}, {".debug_loc", write_location_lists},
     {".debug_ranges", write_range_lists},   {".debug_aranges", dwarf_write_aranges},
+    {".debug_frame", write_frames},
 };
 
 bool dwarf_plan(struct dwarf *dwarf, const struct model *model)

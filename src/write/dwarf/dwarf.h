@@ -38,7 +38,7 @@ struct dwarf_section {
     void (*write)(void *dwarf, struct buffer *out);
 };
 
-enum { DWARF_SECTION_COUNT = 6 };
+enum { DWARF_SECTION_COUNT = 7 };
 
 extern const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT];
 

@@ -93,7 +93,7 @@ static void put_file_lists(const struct pdb *pdb, struct buffer *out)
         if (module->file_count)
             put_bytes(out, pdb->module_files.items + module->first_file,
                       4 * (size_t)MIN(module->file_count, UINT16_MAX));
-    put_text(out, buffer_text(&pdb->file_names));
+    put_bytes(out, pdb->strings.items, pdb->files_size);
     put_padding(out, 4);
 }
 
@@ -142,6 +142,10 @@ void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_tabl
     pdb_put_string_table((struct text){"", 1}, out);
     end_part(out, sizes + EDIT_NAMES, &start);
     for (size_t i = 0; i < EXTRA_STREAM_COUNT; i++)
-        put_number(out, i == EXTRA_SECTION_HEADERS ? STREAM_SECTION_HEADERS : NO_STREAM, 2);
+        put_number(out,
+                   i == EXTRA_SECTION_HEADERS                      ? STREAM_SECTION_HEADERS
+                   : i == EXTRA_FRAMES && pdb->model->frames.count ? STREAM_FRAMES
+                                                                   : NO_STREAM,
+                   2);
     end_part(out, sizes + EXTRA, &start);
 }

@@ -97,8 +97,8 @@ static void put_checksums(struct pdb *pdb, const struct file_table *files, uint3
     size_t length = begin_length(out, 4);
     FOR_EACH (const uint32_t, file, *files) {
         if (!pdb->name_offsets[*file]) {
-            pdb->name_offsets[*file] = (uint32_t)pdb->file_names.count;
-            put_string(&pdb->file_names, model->files.items[*file]);
+            pdb->name_offsets[*file] = (uint32_t)pdb->strings.count;
+            put_string(&pdb->strings, model->files.items[*file]);
         }
         out->has_failed |= !ARRAY_PUSH(pdb->module_files, pdb->name_offsets[*file]);
         bool has_md5 = model->file_facts && model->file_facts[*file].has_md5;
@@ -176,14 +176,15 @@ bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer)
     struct file_table files;
     uint32_t *entries = array_new(pdb->model->files.count, sizeof *entries);
     bool succeeded = file_table_new(&files, pdb->model) && entries;
-    put_number(&pdb->file_names, 0, 1);
+    put_number(&pdb->strings, 0, 1);
     for (size_t i = 0; succeeded && !writer->buffer.has_failed && i < pdb->modules.count; i++) {
         put_module(pdb, &pdb->modules.items[i], &files, entries, writer);
         msf_end_stream(writer, STREAM_FIRST_MODULE + i);
     }
+    pdb->files_size = pdb->strings.count;
     file_table_free(&files);
     free(entries);
-    return succeeded && !pdb->file_names.has_failed;
+    return succeeded && !pdb->strings.has_failed;
 }
 
 void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,

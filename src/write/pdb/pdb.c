@@ -36,7 +36,7 @@ static void pdb_free(struct pdb *pdb)
     free(pdb->unit_modules);
     free(pdb->procedures);
     free(pdb->module_files.items);
-    buffer_close(&pdb->file_names);
+    buffer_close(&pdb->strings);
     free(pdb->name_offsets);
     free(pdb->records);
     free(pdb->by_name);
@@ -52,7 +52,8 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
         return pdb_order_by_name(pdb) && pdb_order_by_address(pdb);
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->msf.block_size, report);
-    bool succeeded = pdb_write_modules(pdb, &writer) && pdb_write_records(pdb, &writer);
+    bool succeeded = pdb_write_modules(pdb, &writer) && pdb_write_records(pdb, &writer) &&
+                     pdb_write_frames(pdb, &writer);
     pdb->end = writer.stream_start;
     return buffer_close(out) && succeeded;
 }
@@ -126,7 +127,7 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
     pdb_write_linker_module(pdb, section_table, &writer);
     put_bytes(out, section_table.at, section_table.size);
     msf_end_stream(&writer, STREAM_SECTION_HEADERS);
-    pdb_put_string_table(buffer_text(&pdb->file_names), out);
+    pdb_put_string_table(buffer_text(&pdb->strings), out);
     msf_end_stream(&writer, STREAM_NAMES);
     pdb_put_dbi(pdb, age, section_table, out);
     msf_end_stream(&writer, STREAM_DBI);

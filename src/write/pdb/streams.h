@@ -18,6 +18,7 @@ enum {
     STREAM_SECTION_HEADERS,
     STREAM_NAMES,
     STREAM_OWN,
+    STREAM_FRAMES,
     STREAM_FIRST_MODULE
 };
 
@@ -52,9 +53,10 @@ struct pdb {
     struct pdb_procedure *procedures; /* for each routine */
     uint32_t linker_symbols_size;
 
-    ARRAY(uint32_t) module_files; /* offsets in file_names */
-    struct buffer file_names;     /* the strings of /names */
-    uint32_t *name_offsets;       /* for each file of the model; 0 until it is used */
+    ARRAY(uint32_t) module_files; /* offsets in `strings` */
+    struct buffer strings;        /* of /names: the files, and then the frames' programs */
+    size_t files_size;
+    uint32_t *name_offsets; /* for each file of the model; 0 until it is used */
 
     /* The symbols are the routines, and then the variables. Each of these has an item for each. */
     struct pdb_records *records;
@@ -107,6 +109,9 @@ bool pdb_order_by_name(struct pdb *pdb);
 bool pdb_order_by_address(struct pdb *pdb);
 bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer);
 void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer);
+
+/* frames.c */
+bool pdb_write_frames(struct pdb *pdb, struct msf_writer *writer);
 
 /* dbi.c */
 void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_table,

@@ -1,0 +1,276 @@
+/* What a call does to the stack. A callee pops its own arguments, and how many is known only for a
+ * direct call of a routine whose code has been walked. */
+#include "code/path.h"
+
+enum { MAX_CORRECTIONS = 64, LOOKAHEAD = 8, LARGEST_THUNK = 16 };
+
+void add_correction(struct walk *walk, struct correction correction)
+{
+    const struct correction *earlier = correction_at(walk, correction.rva);
+    if (earlier && earlier->kind == correction.kind) /* from another path of this try */
+        conclude(walk, walk->result.verdict == WALK_RETRY ? WALK_RETRY : WALK_OPEN);
+    else if (earlier || walk->corrections.count >= MAX_CORRECTIONS)
+        conclude(walk, WALK_OPEN);
+    else if (walk_noting(walk, ARRAY_PUSH(walk->corrections, correction)))
+        conclude(walk, WALK_RETRY);
+}
+
+/* How well a guess explains that it should have popped `more`: 0 for not at all. */
+static int fitness(const struct guess *guess, int32_t more)
+{
+    int32_t pops = guess->pops + more;
+    if (guess->is_corrected || pops < 0 || pops > guess->most || pops % 4)
+        return 0;
+    if (pops == guess->usual)
+        return 4;
+    return guess->pops == guess->usual && !guess->has_stored ? 1 : pops > guess->pushed ? 2 : 3;
+}
+
+bool correct_a_guess(struct walk *walk, uint32_t higher, uint32_t lower, int32_t excess)
+{
+    if (walk->result.verdict == WALK_RETRY) /* this may follow from what has been corrected */
+        return true;
+    struct guess *best = NULL, *earliest_rival = NULL;
+    int best_fitness = 0;
+    int32_t best_more = 0;
+    /* Back along both paths to where they parted. */
+    for (; higher != lower; walk->budget--) {
+        uint32_t *later = higher > lower ? &higher : &lower;
+        struct guess *guess = &walk->guesses.items[*later - 1];
+        int32_t more = later == &higher ? excess : -excess;
+        int its_fitness = fitness(guess, more);
+        if (its_fitness > best_fitness) {
+            best = guess;
+            best_fitness = its_fitness;
+            best_more = more;
+            earliest_rival = NULL;
+        } else if (its_fitness && its_fitness == best_fitness && !best->has_stored) {
+            /* Room for stored arguments is taken back after each call but the last. */
+            earliest_rival = guess;
+        }
+        *later = guess->earlier;
+    }
+    if (!best)
+        return false;
+    add_correction(walk,
+                   (struct correction){best->call, CALL_POPS, best->pops + best_more,
+                                       earliest_rival && earliest_rival->earlier >= best->earlier});
+    /* If another call explains it as well, the height between the two is not known. */
+    for (uint32_t number = best->earlier;
+         earliest_rival && number && &walk->guesses.items[number - 1] >= earliest_rival;
+         number = walk->guesses.items[number - 1].earlier) {
+        const struct guess *guess = &walk->guesses.items[number - 1];
+        if (!guess->is_corrected)
+            add_correction(walk, (struct correction){guess->call, CALL_POPS, guess->pops, true});
+    }
+    return true;
+}
+
+/* Delphi calls a virtual method with `mov edx, [eax]; call [edx+n]`. If it can spare EDX or ECX for
+ * that, the arguments have not filled the registers. */
+static bool passes_only_registers(const struct path *path, struct instruction call)
+{
+    return call.action == ACTION_CALL_INDIRECT &&
+           (call.source == X86_EDX || call.source == X86_ECX) &&
+           path->previous.action == ACTION_LOAD && path->previous.target == call.source &&
+           path->previous.source == X86_EAX && path->last_push_end != path->previous_at;
+}
+
+/* What the caller does in the few instructions after a call. */
+struct aftermath {
+    int64_t released, taken_back; /* bytes of the stack */
+    bool pushes_result, reaches_epilogue;
+};
+
+static struct aftermath look_ahead(struct walk *walk, uint32_t at, int steps)
+{
+    struct aftermath after = {0};
+    for (bool has_result = true; steps--;) {
+        struct instruction next = instruction_at(walk, at);
+        at += next.length + (next.action == ACTION_JUMP ? (uint32_t)next.value : 0);
+        if (next.action == ACTION_SHRINK && next.value > 0) {
+            after.released += next.value;
+        } else if (next.action == ACTION_POP && SCRATCH_REGISTERS >> next.target & 1) {
+            after.released += 4;
+        } else if (next.action != ACTION_JUMP &&
+                   (!goes_straight_on(next.action) || next.written >> X86_ESP & 1 ||
+                    next.action == ACTION_SET_HANDLER)) {
+            after.taken_back = next.action == ACTION_GROW && !after.released ? next.value : 0;
+            after.pushes_result = next.action == ACTION_PUSH && has_result &&
+                                  (next.source == X86_EAX || next.source == X86_EDX);
+            after.reaches_epilogue = next.action == ACTION_POP || next.action == ACTION_RETURN ||
+                                     next.action == ACTION_SET_HANDLER;
+            break;
+        }
+        has_result &=
+            next.target != X86_EAX || next.source == X86_EAX || next.action == ACTION_PLAIN;
+    }
+    return after;
+}
+
+/* A callee is taken to pop what was pushed for it, but for what its caller then pops itself. GCC
+ * and Clang keep room for arguments instead, and take it back after the callee has popped it. */
+static struct guess guess_from_context(struct walk *walk, const struct path *path,
+                                       struct instruction call)
+{
+    const struct stack_state *state = &path->state;
+    int32_t pushed = state->height - state->floor, lowest = stack_lowest_height(state);
+    struct aftermath after =
+        look_ahead(walk, path->next, pushed || path->has_stored_on_stack ? LOOKAHEAD : 1);
+    if (after.reaches_epilogue) /* which releases the locals too */
+        after.released = MAX(0, after.released - (state->floor - lowest));
+    int64_t pops = !pushed                             ? after.taken_back
+                   : passes_only_registers(path, call) ? 0
+                                                       : pushed - after.released;
+    return (struct guess){.call = path->at,
+                          .earlier = state->last_guess,
+                          .pops = (int32_t)MAX(0, MIN(pops, (int64_t)MAX_HEIGHT)),
+                          .pushed = pushed,
+                          .most = state->height - lowest,
+                          .has_stored = path->has_stored_on_stack && !pushed,
+                          .precedes_epilogue = after.reaches_epilogue && pushed,
+                          .may_be_inner = after.pushes_result && pops > 0};
+}
+
+/* An import pops the same wherever it is called. Most callers push just that much, though
+ * some have more on the stack for a call that comes later. */
+static void note_usual_pops(struct walk *walk, const struct path *path, uint32_t callee,
+                            const struct guess *guess)
+{
+    if (path->may_have_leftovers || guess->may_be_inner || guess->precedes_epilogue ||
+        path->state.is_in_prologue)
+        return;
+    uint32_t *count =
+        number_map_at(&walk->usual_pops, (uint64_t)callee << 32 | (uint32_t)guess->pops);
+    if (walk_noting(walk, count))
+        *count = *count == NONE ? 1 : *count + 1;
+}
+
+static bool may_be_thunk(const struct knowledge *known, uint32_t rva)
+{
+    uint32_t bit = rva - known->low;
+    return !is_known_start(known, rva) ||
+           (load32(known->starts + bit / 8) >> bit % 8 >> 1 & ((1U << LARGEST_THUNK) - 1));
+}
+
+/* In `push a; push b; call Inner; push eax; call Outer`, the two calls can share the bytes in two
+ * ways. If Outer is known to take more than is left for it, Inner has taken too much. */
+static void settle_inner_call(struct walk *walk, const struct path *path, struct guess *outer)
+{
+    struct guess *inner = outer->earlier ? &walk->guesses.items[outer->earlier - 1] : NULL;
+    if (!inner || !inner->may_be_inner || inner->call != path->last_call)
+        return;
+    int32_t lacking = outer->usual - outer->pushed;
+    inner->is_doubtful = outer->usual < 0;
+    if (lacking > 0 && lacking <= inner->pops)
+        add_correction(walk,
+                       (struct correction){inner->call, CALL_POPS, inner->pops - lacking, false});
+}
+
+/* `slot` is the pointer that the call goes through, or NONE. */
+static void take_guess(struct walk *walk, struct path *path, struct guess guess, uint32_t slot)
+{
+    struct stack_state *state = &path->state;
+    const struct correction *correction = correction_at(walk, path->at);
+    guess.usual = slot == NONE ? -1 : (int32_t)number_map_find(&walk->known->usual_pops, slot);
+    walk->result.is_provisional |= slot != NONE && guess.pushed && is_first_round(walk->known);
+    settle_inner_call(walk, path, &guess);
+    if (correction && correction->kind == CALL_POPS) {
+        guess.pops = correction->pops;
+        guess.is_corrected = true;
+        guess.is_doubtful = correction->is_doubtful;
+    } else if (guess.usual >= 0 && guess.usual <= guess.most &&
+               (guess.may_be_inner || guess.usual > guess.pops || (!guess.usual && guess.pushed))) {
+        guess.pops = guess.usual;
+    }
+    guess.may_be_inner &= guess.pops != guess.usual && !guess.is_corrected;
+    if (walk_noting(walk, ARRAY_PUSH(walk->guesses, guess)))
+        state->last_guess = (uint32_t)walk->guesses.count;
+    stack_set_height(state, state->height - guess.pops);
+}
+
+static void take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
+                              const struct procedure *callee)
+{
+    struct stack_state *state = &path->state;
+    uint32_t target = path->next + (uint32_t)call.value;
+    uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
+                    : callee && callee->ending == ENDING_JUMPS_SLOT ? callee->detail
+                                                                    : NONE;
+    uint32_t known_pops = slot == NONE ? NONE : number_map_find(&walk->known->import_pops, slot);
+    if (known_pops != NONE) {
+        stack_set_height(state, state->height - (int32_t)known_pops);
+        return;
+    }
+    bool is_first = is_first_round(walk->known);
+    bool is_unwalked = call.action == ACTION_CALL && !callee;
+    bool may_be_import =
+        is_first && (is_unwalked ? may_be_thunk(walk->known, target) : slot != NONE);
+    bool needs_guess = state->is_exact && !state->is_framed && !(is_unwalked && is_first);
+    struct guess guess = {.pushed = state->height - state->floor};
+    if (may_be_import || needs_guess ||
+        (state->is_exact && !guess.pushed &&
+         (path->has_stored_on_stack || instruction_at(walk, path->next).action == ACTION_GROW)))
+        guess = guess_from_context(walk, path, call);
+    if (may_be_import)
+        note_usual_pops(walk, path, is_unwalked ? target : slot, &guess);
+    path->may_have_leftovers |= guess.pushed != 0;
+    if (needs_guess) {
+        walk->result.is_provisional |= is_unwalked;
+        take_guess(walk, path, guess, slot);
+    } else if (guess.pushed || guess.pops) {
+        walk->result.has_gaps_in_knowledge |= state->is_exact && !state->is_framed;
+        state->is_exact = false;
+        state->height = state->floor;
+    }
+}
+
+/* Routines with a large frame call a helper that touches each page, with the size in EAX. Some such
+ * helpers also move the stack pointer. */
+static bool may_probe_stack(const struct path *path)
+{
+    enum { LARGEST_FRAME = 1 << 24 };
+    return path->state.is_in_prologue && path->constant.in == X86_EAX &&
+           path->previous.action == ACTION_SET && path->constant.value >= PE_PAGE_SIZE / 2 &&
+           path->constant.value < LARGEST_FRAME && path->constant.value % 4 == 0;
+}
+
+bool walk_call(struct walk *walk, struct path *path, struct instruction call)
+{
+    struct stack_state *state = &path->state;
+    const struct correction *correction = correction_at(walk, path->at);
+    const struct procedure *callee = NULL;
+    if (call.action == ACTION_CALL && !call.value) { /* only to learn its own address */
+        stack_set_height(state, state->height + 4);
+        return true;
+    }
+    if (call.action == ACTION_CALL) {
+        uint32_t target = path->next + (uint32_t)call.value;
+        if (is_known_start(walk->known, target))
+            walk->result.procedure.is_convincing = walk->result.calls_a_routine = true;
+        else if (lies_in_code(walk->known, target))
+            walk_noting(walk, ARRAY_PUSH(walk->callees, (struct callee){target, false}));
+        callee = final_callee(walk->known, target);
+    }
+    if ((correction && correction->kind == CALL_NEVER_RETURNS) ||
+        (callee && callee->ending == ENDING_NEVER))
+        return false;
+    bool is_probe = call.action == ACTION_CALL && may_probe_stack(path) &&
+                    (uint32_t)path->constant.value < walk->known->image->layout.base;
+    walk->result.is_provisional |= is_probe && !callee;
+    if (callee && callee->ending == ENDING_RETURNS)
+        stack_set_height(state, (int64_t)state->height - callee->detail);
+    else if (is_probe && callee && callee->ending == ENDING_UNKNOWN)
+        stack_apply(state,
+                    (struct instruction){.action = ACTION_GROW, .value = path->constant.value},
+                    false);
+    else
+        take_unknown_call(walk, path, call, callee);
+    stack_clobber(state, SCRATCH_REGISTERS);
+    state->is_in_prologue &= is_probe;
+    path->constant.in = is_probe ? X86_EAX : NO_REGISTER;
+    path->has_stored_on_stack = false;
+    path->last_call = path->at;
+    path->is_just_after_call = true;
+    return true;
+}

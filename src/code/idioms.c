@@ -1,0 +1,218 @@
+/* Ways in which compilers pass control, or move the stack, that no single instruction shows. */
+#include "code/path.h"
+#include "code/prologues.h"
+
+enum { OPCODE_JZ = 0x74, OPCODE_JNZ = 0x75 };
+
+bool starts_epilogue(struct walk *walk, uint32_t rva)
+{
+    enum { LONGEST = 12 };
+    bool pops_ebp = false;
+    for (int steps = 0; steps < LONGEST; steps++) {
+        struct instruction next = instruction_at(walk, rva);
+        rva += next.length;
+        if (!goes_straight_on(next.action))
+            return pops_ebp && next.action >= ACTION_JUMP && next.action <= ACTION_RETURN;
+        bool is_push = next.action >= ACTION_PUSH && next.action <= ACTION_PUSH_HANDLER;
+        if (is_push || (pops_ebp && (next.written >> X86_EBP & 1 || next.source == X86_EBP)))
+            return false;
+        pops_ebp |=
+            next.action == ACTION_LEAVE || (next.action == ACTION_POP && next.target == X86_EBP);
+    }
+    return false;
+}
+
+/* The state of code that the runtime jumps to, after it has set EBP. */
+static struct stack_state with_any_height(struct stack_state state)
+{
+    state.is_exact = false;
+    state.floor = state.height;
+    return state;
+}
+
+/* `on E: Class do` has a count, and then a class and an address for each. False for other bytes. */
+static bool reach_on_clauses(struct walk *walk, const struct path *path, uint32_t table)
+{
+    enum { MOST_CLAUSES = 255, CLAUSE_SIZE = 8 };
+    uint32_t count = load32(bytes_at(walk, table)), end = table + 4 + CLAUSE_SIZE * count;
+    if (!count || count > MOST_CLAUSES || !lies_in_piece(walk, end))
+        return false;
+    struct stack_state state = with_any_height(path->state);
+    walk->budget -= count;
+    for (uint32_t at = table + CLAUSE_SIZE; at < end; at += CLAUSE_SIZE) {
+        uint32_t clause = rva_of_address(walk, load32(bytes_at(walk, at)));
+        if (lies_in_piece(walk, clause))
+            walk_reach(walk, path, clause, &state);
+    }
+    walk_add_run(walk, table, end, &state);
+    return true;
+}
+
+/* Delphi's handler is a jump into the runtime library, which Windows calls, and the block follows
+ * it. Free Pascal pushes the address of the block itself. */
+void reach_handlers(struct walk *walk, const struct path *path)
+{
+    enum { PUSH_SIZE = 5 };
+    struct stack_state state = with_any_height(path->state);
+    size_t count = path->previous.action == ACTION_PUSH_CONSTANT ? 2 : 0;
+    for (size_t i = 0; i < count && state.is_framed; i++) {
+        uint32_t handler = rva_of_address(walk, path->pushed_constants[i]);
+        if (!lies_in_piece(walk, handler))
+            continue;
+        struct instruction first = instruction_at(walk, handler);
+        uint32_t block = handler + first.length;
+        bool is_stub = first.action == ACTION_JUMP && lies_in_piece(walk, block) &&
+                       !lies_in_piece(walk, block + (uint32_t)first.value);
+        if (is_stub) {
+            walk_add_run(walk, handler, block, &ENTRY_STATE);
+            if (!reach_on_clauses(walk, path, block))
+                walk_reach(walk, path, block, &state);
+            return;
+        }
+        if (i && instruction_at(walk, path->previous_at - PUSH_SIZE).action == ACTION_PUSH_CONSTANT)
+            walk_reach(walk, path, handler, &state);
+    }
+}
+
+/* Delphi pushes the address of what follows a `finally` block, and the block returns to it. */
+void reach_end_of_finally(struct walk *walk, const struct path *path, uint32_t address)
+{
+    uint32_t rva = rva_of_address(walk, address);
+    struct stack_state state = with_any_height(path->state);
+    if (state.is_framed && rva > path->at && lies_in_piece(walk, rva))
+        walk_reach(walk, path, rva, &state);
+}
+
+/* `push [esp]; mov [esp+4], register` slips an argument in above the return address. */
+void note_store_on_stack(const struct walk *walk, struct path *path, struct instruction store)
+{
+    static const char copies_return_address[] = "\xFF\x34\x24";
+    struct stack_state *state = &path->state;
+    path->has_stored_on_stack |= store.action == ACTION_STORE_CONSTANT || !store.value;
+    if (store.action == ACTION_STORE && store.value == 4 && state->is_exact &&
+        state->height == ENTRY_HEIGHT + 4 && path->previous.action == ACTION_PUSH &&
+        memcmp(bytes_at(walk, path->previous_at), copies_return_address, 3) == 0) {
+        state->return_shift = 4;
+        state->floor = state->height;
+    }
+}
+
+/* The address in a table's entry, as an RVA. NONE if it cannot be read. */
+static uint32_t table_entry(struct walk *walk, uint32_t rva)
+{
+    struct table_window *window = &walk->window;
+    if (lies_in_piece(walk, rva))
+        return rva_of_address(walk, load32(bytes_at(walk, rva)));
+    if (!fits(rva - window->rva, 4, window->size)) {
+        window->rva = rva - rva % (uint32_t)(sizeof window->bytes / 2);
+        struct view rest = pe_view_at(walk->known->image, window->rva);
+        window->size = (uint32_t)MIN(rest.size, sizeof window->bytes);
+        window->size = view_peek(&rest, 0, window->bytes, window->size) ? window->size : 0;
+    }
+    return fits(rva - window->rva, 4, window->size)
+               ? rva_of_address(walk, load32(window->bytes + (rva - window->rva)))
+               : NONE;
+}
+
+/* The table is as long as its entries lead into the piece. An index need not start at 0, so the
+ * address in the instruction may lie a little before the first entry, or at the last. */
+bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_address)
+{
+    enum { MOST_SKIPPED = 2 };
+    uint32_t start = rva_of_address(walk, table_address);
+    for (int skipped = 0; !lies_in_piece(walk, table_entry(walk, start)); start += 4)
+        if (skipped++ == MOST_SKIPPED)
+            return false;
+    uint32_t end = start;
+    while (walk->budget-- > 0 && lies_in_piece(walk, start) && start - 4 >= path->next &&
+           lies_in_piece(walk, table_entry(walk, start - 4)))
+        start -= 4;
+    for (end = start; walk->budget-- > 0; end += 4) {
+        uint32_t target = table_entry(walk, end);
+        bool is_code = lies_in_piece(walk, end) && walk->marks.items[end - walk->code.start];
+        if (is_code || !lies_in_piece(walk, target))
+            break;
+        walk_reach(walk, path, target, &path->state);
+    }
+    /* Tables that follow the jump do not part the routine's frames. */
+    if (start >= path->next && start - path->next <= UINT8_MAX + 4 && end <= walk->code.end)
+        walk_add_run(walk, start, end, &path->state);
+    return true;
+}
+
+/* A constructor is told in DL whether it is the outermost one. If so it sets up a `try` of 16 bytes
+ * with `test dl, dl; jz over; add esp, -16; call ClassCreate`, and takes it down after a like test.
+ */
+bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t target)
+{
+    static const char makes_room[] = "\x08\x83\xC4\xF0\xE8";
+    struct stack_state *state = &path->state;
+    const uint8_t *bytes = bytes_at(walk, path->at);
+    if (path->previous.action != ACTION_TEST_BYTE || state->is_framed || !state->is_exact ||
+        *bytes != OPCODE_JZ)
+        return false;
+    if (state->depends_on_flag && state->flag_registers >> path->previous.source & 1) {
+        state->depends_on_flag = false;
+        state->flag_registers = 0;
+        walk_reach(walk, path, target, state);
+        stack_set_height(state, state->height + CONSTRUCTOR_BYTES);
+        state->floor = state->height;
+        return true;
+    }
+    if (state->depends_on_flag || memcmp(bytes + 1, makes_room, strlen(makes_room)) != 0 ||
+        !lies_in_piece(walk, target))
+        return false;
+    walk_add_run(walk, path->next, target - CALL_SIZE, state);
+    struct stack_state in_call = *state;
+    in_call.height += CONSTRUCTOR_BYTES;
+    walk_add_run(walk, target - CALL_SIZE, target, &in_call);
+    state->depends_on_flag = true;
+    state->flag_registers = (uint8_t)(1U << path->previous.source);
+    state->is_in_prologue = false;
+    path->next = target;
+    return true;
+}
+
+/* Large frames are probed, and managed locals cleared, by `mov ecx, n; again: push ...; dec ecx;
+ * jnz again`. Within the loop only a frame pointer helps. */
+bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
+{
+    struct stack_state *state = &path->state;
+    if (path->previous.action != ACTION_DECREMENT || path->previous.target != path->constant.in ||
+        target <= path->constant.set_at || target > path->at || path->constant.value < 1 ||
+        !state->is_exact)
+        return false;
+    uint32_t mark = walk->marks.items[target - walk->code.start];
+    struct run *first = mark && !(mark & MARK_AWAITED) ? &walk->runs.items[mark - 1] : NULL;
+    int64_t each_time = first && first->state.is_exact ? state->height - first->state.height : 0;
+    if (each_time <= 0)
+        return false;
+    struct run head = *first;
+    for (struct run *run = first + 1; run < walk->runs.items + walk->runs.count;
+         run++, walk->budget--)
+        run->state.is_exact = false;
+    if (!state->is_framed) { /* of two runs that disagree, neither counts */
+        head.state.is_exact = false;
+        walk_add_run(walk, target, head.end, &head.state);
+    }
+    stack_set_height(state, state->height + each_time * (path->constant.value - 1));
+    state->floor = state->height;
+    state->is_in_prologue = true;
+    path->constant.in = NO_REGISTER;
+    return true;
+}
+
+/* Code that pushes any number of things keeps a copy of ESP, and pops until the two are equal. */
+bool take_stack_comparison(struct walk *walk, struct path *path, uint32_t target)
+{
+    uint8_t opcode = *bytes_at(walk, path->at), copy = path->state.pointer_register;
+    if (path->previous.action != ACTION_COMPARE_STACK || copy == NO_REGISTER ||
+        path->previous.source != copy || (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
+        return false;
+    struct stack_state if_taken = path->state;
+    stack_apply(opcode == OPCODE_JZ ? &if_taken : &path->state,
+                (struct instruction){.action = ACTION_COPY, .target = X86_ESP, .source = copy},
+                false);
+    walk_reach(walk, path, target, &if_taken);
+    return true;
+}

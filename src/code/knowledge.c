@@ -1,0 +1,16 @@
+#include "code/knowledge.h"
+
+const struct procedure *final_callee(const struct knowledge *known, uint32_t rva)
+{
+    enum { MAX_JUMPS_IN_A_ROW = 8 };
+    for (int jumps = 0; !is_first_round(known) && jumps < MAX_JUMPS_IN_A_ROW; jumps++) {
+        uint32_t index = ARRAY_FIND(known->procedures, rva);
+        const struct procedure *callee = index == NONE ? NULL : &known->procedures.items[index];
+        if (!callee || callee->start != rva)
+            return NULL;
+        if (callee->ending != ENDING_JUMPS)
+            return callee;
+        rva = callee->detail;
+    }
+    return NULL;
+}

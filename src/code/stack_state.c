@@ -1,0 +1,304 @@
+#include "code/stack_state.h"
+
+const struct stack_state ENTRY_STATE = {.height = ENTRY_HEIGHT,
+                                        .floor = ENTRY_HEIGHT,
+                                        .intact = KEPT_REGISTERS,
+                                        .pointer_register = NO_REGISTER,
+                                        .is_exact = true,
+                                        .is_in_prologue = true};
+
+/* In the order of kept_registers(). */
+static const uint8_t KEPT[KEPT_COUNT] = {X86_EBX, X86_EBP, X86_ESI, X86_EDI};
+enum { KEPT_EBP = 1 };
+
+/* NULL for a register that need not be kept. */
+static int32_t *slot_of(struct stack_state *state, unsigned number)
+{
+    return KEPT_REGISTERS >> number & 1 ? &state->saved[number == X86_EBX ? 0 : number - X86_ESP]
+                                        : NULL;
+}
+
+int32_t stack_lowest_height(const struct stack_state *state)
+{
+    int32_t lowest = ENTRY_HEIGHT;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        if (!(state->intact >> KEPT[i] & 1))
+            lowest = MAX(lowest, state->saved[i]);
+    return lowest;
+}
+
+void stack_set_height(struct stack_state *state, int64_t height)
+{
+    if (height < -MAX_HEIGHT || height > MAX_HEIGHT) {
+        state->is_exact = false;
+        return;
+    }
+    bool has_fallen = height < state->height;
+    state->height = (int32_t)height;
+    state->floor = MIN(state->floor, state->height);
+    if (!state->is_exact || !has_fallen)
+        return;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        state->saved[i] = state->saved[i] > height ? 0 : state->saved[i];
+    if (state->frame > height) {
+        state->frame = 0;
+        state->is_framed = false;
+    }
+    state->has_lost_return |= height < ENTRY_HEIGHT + state->return_shift;
+}
+
+void stack_clobber(struct stack_state *state, unsigned registers)
+{
+    state->intact &= (uint8_t)~registers;
+    state->flag_registers &= (uint8_t)~registers;
+    if (registers >> state->pointer_register & 1)
+        state->pointer_register = NO_REGISTER;
+    state->is_framed &= !(registers >> X86_EBP & 1);
+    state->is_exact &= !(registers >> X86_ESP & 1);
+}
+
+/* Sets the height that [register + offset] has. False if that is not known to be on the stack. */
+static bool height_of(const struct stack_state *state, unsigned number, int32_t offset,
+                      int64_t *height)
+{
+    bool is_frame = number == X86_EBP && state->is_framed;
+    *height = (int64_t)(number == X86_ESP ? state->height
+                        : is_frame        ? state->frame
+                                          : state->pointer) -
+              offset;
+    if (*height < -MAX_HEIGHT || *height > MAX_HEIGHT)
+        return false;
+    return number == X86_ESP ? state->is_exact && !state->depends_on_flag
+                             : is_frame || number == state->pointer_register;
+}
+
+/* True if this is the first copy of the caller's value. */
+static bool note_save(struct stack_state *state, unsigned number, int64_t height)
+{
+    int32_t *slot = slot_of(state, number);
+    if (!slot || *slot || !(state->intact >> number & 1))
+        return false;
+    *slot = (int32_t)height;
+    return true;
+}
+
+static void push(struct stack_state *state, unsigned number)
+{
+    stack_set_height(state, state->height + 4);
+    bool is_save =
+        state->is_exact && !state->depends_on_flag && note_save(state, number, state->height);
+    /* Borland's compilers make room for a local with `push ecx`. */
+    if (is_save || (state->is_in_prologue && number == X86_ECX))
+        state->floor = state->reserved = state->height;
+    else
+        state->is_in_prologue = false;
+}
+
+static void pop(struct stack_state *state, unsigned number, bool is_in_epilogue)
+{
+    const int32_t *slot = slot_of(state, number);
+    int32_t saved_at = slot ? *slot : 0;
+    if (saved_at && is_in_epilogue) {
+        state->height = saved_at;
+        state->is_exact = true;
+        state->depends_on_flag = false;
+        state->last_guess = 0;
+    }
+    bool restores = saved_at == state->height && state->is_exact && !state->depends_on_flag;
+    stack_set_height(state, state->height - 4);
+    stack_clobber(state, 1U << number & UINT8_MAX);
+    if (restores && slot)
+        state->intact |= (uint8_t)(1U << number);
+    else if (number == X86_EBP && state->frame)
+        state->is_framed = true; /* it was pushed to be used for something else */
+}
+
+static void move_stack_pointer(struct stack_state *state, bool is_known, int64_t height)
+{
+    state->is_exact = is_known;
+    if (!is_known)
+        return;
+    state->depends_on_flag = false;
+    state->height = MAX_HEIGHT; /* so that whatever lies past the new height is released */
+    stack_set_height(state, height);
+}
+
+static void copy(struct stack_state *state, struct instruction instruction)
+{
+    unsigned target = instruction.target, source = instruction.source;
+    int64_t height;
+    if (target == source && !instruction.value)
+        return;
+    if (target == X86_ESP && source == X86_ESP) {
+        stack_set_height(state, (int64_t)state->height - instruction.value);
+        return;
+    }
+    bool is_on_stack = height_of(state, source, instruction.value, &height);
+    if (target == X86_ESP) {
+        state->last_guess = state->is_framed ? 0 : state->last_guess;
+        move_stack_pointer(state, is_on_stack, height);
+        return;
+    }
+    bool copies_flag = state->flag_registers >> source & 1 && !instruction.value;
+    stack_clobber(state, 1U << target);
+    state->flag_registers |= (uint8_t)(copies_flag && target <= X86_EBX ? 1U << target : 0);
+    if (!is_on_stack)
+        return;
+    if (target == X86_EBP && height == state->saved[KEPT_EBP] && height) {
+        state->frame = (int32_t)height;
+        state->is_framed = true;
+    } else if (source == X86_ESP && !state->is_framed &&
+               (state->pointer_register == NO_REGISTER || KEPT_REGISTERS >> target & 1)) {
+        state->pointer_register = (uint8_t)target;
+        state->pointer = (int32_t)height;
+    }
+}
+
+static void load_register(struct stack_state *state, struct instruction instruction)
+{
+    int64_t height;
+    const int32_t *slot = slot_of(state, instruction.target);
+    bool restores = slot && *slot &&
+                    height_of(state, instruction.source, instruction.value, &height) &&
+                    height == *slot;
+    stack_clobber(state, instruction.written);
+    state->intact |= restores ? instruction.written : 0;
+}
+
+static void store_register(struct stack_state *state, struct instruction instruction)
+{
+    int64_t height;
+    if (!height_of(state, instruction.target, instruction.value, &height) || height <= ENTRY_HEIGHT)
+        return;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        if (state->saved[i] == height && KEPT[i] != instruction.source)
+            state->saved[i] = 0;
+    note_save(state, instruction.source, height);
+}
+
+static void grow(struct stack_state *state, int64_t bytes)
+{
+    stack_set_height(state, state->height + bytes);
+    if (state->is_in_prologue)
+        state->reserved = state->height;
+    /* GCC and Clang take back the room for arguments after a callee has popped it. */
+    state->floor = MAX(state->floor, MIN(state->height, state->reserved));
+}
+
+static void enter(struct stack_state *state, int32_t size_and_level)
+{
+    push(state, X86_EBP);
+    copy(state, (struct instruction){.target = X86_EBP, .source = X86_ESP});
+    grow(state, size_and_level & UINT16_MAX);
+    state->is_exact &= !(size_and_level >> 16);
+}
+
+void stack_apply(struct stack_state *state, struct instruction instruction, bool is_in_epilogue)
+{
+    switch (instruction.action) {
+    case ACTION_PUSH:
+    case ACTION_PUSH_CONSTANT:
+    case ACTION_PUSH_HANDLER:
+        push(state, instruction.source);
+        break;
+    case ACTION_SET_HANDLER: /* What was pushed is a `try`. Helpers may take it off unseen. */
+        state->floor = state->height;
+        state->is_exact &= !state->is_framed || instruction.source != X86_ESP;
+        break;
+    case ACTION_POP:
+        pop(state, instruction.target, is_in_epilogue);
+        break;
+    case ACTION_PUSH_HALF:
+        stack_set_height(state, state->height + 2);
+        break;
+    case ACTION_POP_HALF:
+        stack_set_height(state, state->height - 2);
+        stack_clobber(state, instruction.written & ~(1U << X86_ESP));
+        break;
+    case ACTION_PUSH_ALL:
+        for (unsigned number = X86_EAX; number <= X86_EDI; number++)
+            push(state, number);
+        break;
+    case ACTION_POP_ALL:
+        for (unsigned number = X86_EDI + 1; number--;)
+            pop(state, number == X86_ESP ? NO_REGISTER : number, false);
+        break;
+    case ACTION_GROW:
+        grow(state, instruction.value);
+        break;
+    case ACTION_SHRINK:
+        grow(state, -(int64_t)instruction.value);
+        break;
+    case ACTION_COPY:
+        copy(state, instruction);
+        break;
+    case ACTION_LOAD:
+        load_register(state, instruction);
+        break;
+    case ACTION_STORE:
+        store_register(state, instruction);
+        break;
+    case ACTION_ENTER:
+        enter(state, instruction.value);
+        break;
+    case ACTION_LEAVE:
+        copy(state, (struct instruction){.target = X86_ESP, .source = X86_EBP});
+        pop(state, X86_EBP, false);
+        break;
+    default:
+        stack_clobber(state, instruction.written);
+    }
+}
+
+void stack_meet(struct stack_state *state, const struct stack_state *other)
+{
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        state->saved[i] = state->saved[i] == other->saved[i] ? state->saved[i] : 0;
+    if (state->pointer_register != other->pointer_register || state->pointer != other->pointer)
+        state->pointer_register = NO_REGISTER;
+    state->intact &= other->intact;
+    state->flag_registers &= other->flag_registers;
+    state->is_exact &= other->is_exact;
+    state->has_lost_return |= other->has_lost_return;
+    state->has_lost_return |= state->return_shift != other->return_shift;
+    state->is_in_prologue &= other->is_in_prologue;
+}
+
+unsigned stack_disagreement(const struct stack_state *state, const struct stack_state *other)
+{
+    unsigned untrue = 0;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        if (state->saved[i] ? state->saved[i] != other->saved[i]
+                            : (state->intact & ~other->intact) >> KEPT[i] & 1)
+            untrue |= 1U << i;
+    return untrue;
+}
+
+unsigned stack_lost_registers(const struct stack_state *state)
+{
+    unsigned lost = 0;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        lost |= state->saved[i] || state->intact >> KEPT[i] & 1 ? 0 : 1U << i;
+    return lost;
+}
+
+bool stack_rule(const struct stack_state *state, struct frame_rule *rule)
+{
+    *rule = (struct frame_rule){.return_shift = state->return_shift,
+                                .lost = (uint8_t)stack_lost_registers(state)};
+    memcpy(rule->saved, state->saved, sizeof state->saved);
+    rule->base_register = state->is_framed  ? X86_EBP
+                          : state->is_exact ? X86_ESP
+                                            : state->pointer_register;
+    rule->offset = state->is_framed  ? state->frame
+                   : state->is_exact ? state->height
+                                     : state->pointer;
+    if (rule->base_register == X86_ESP && state->depends_on_flag) {
+        if (!state->flag_registers)
+            return false;
+        /* The highest is EBX, which outlasts calls. */
+        rule->flag_register = (uint8_t)(31 - __builtin_clz(state->flag_registers));
+        rule->flagged_bytes = CONSTRUCTOR_BYTES;
+    }
+    return rule->base_register != NO_REGISTER && !state->has_lost_return;
+}

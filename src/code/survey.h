@@ -1,0 +1,21 @@
+/* Walks all of an image's code, from the routines that a model lists, in time linear in its size.
+ *
+ * The first round walks each piece knowing nothing of the others, which is enough for most. Later
+ * rounds go back to the rest, and to those that new calls lead into. */
+#ifndef CODE_SURVEY_H
+#define CODE_SURVEY_H
+
+#include "code/knowledge.h"
+#include "model/model.h"
+
+struct survey {
+    ARRAY(struct procedure) procedures; /* sorted */
+    struct frames frames;               /* only for Win32 */
+};
+
+/* Finds nothing in code that is not x86 or x64. survey_free must follow. */
+bool survey_code(struct survey *survey, const struct pe_image *image, const struct model *model,
+                 unsigned threads, m2d_report *report);
+void survey_free(struct survey *survey);
+
+#endif
