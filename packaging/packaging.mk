@@ -18,11 +18,16 @@ RELEASE = map2dwarf-$(VERSION)
 $(WINDOWS)/include/xxhash.h: | $(AFTER_DEPS)
 	install -D -m 644 $(XXHASH_HEADER) $@
 
-windows: $(WINDOWS)/include/xxhash.h
+# Debian has no Zydis for MinGW, so it is built here.
+$(WINDOWS)/zydis/libzydis.a: scripts/build-windows-zydis.sh | $(AFTER_DEPS)
+	$< $(WINDOWS)/zydis $(MINGW)
+
+windows: $(WINDOWS)/include/xxhash.h $(WINDOWS)/zydis/libzydis.a
 	$(MAKE) $(WINDOWS_PROGRAM) BUILD=$(WINDOWS) PLATFORM=windows EXE=.exe CC=$(MINGW)-gcc CFLAGS=-O2 \
-		CPPFLAGS='-isystem $(WINDOWS)/include -D_WIN32_WINNT=0x0601' \
+		CPPFLAGS='-isystem $(WINDOWS)/include -isystem $(WINDOWS)/zydis/include -D_WIN32_WINNT=0x0601 \
+			-DZYDIS_STATIC_BUILD -DZYCORE_STATIC_BUILD' \
 		LDFLAGS='-static -municode -s -Wl,--no-insert-timestamp' RESOURCES=$(WINDOWS)/resources.o \
-		LIBS='-lz -lcrypt32'
+		LIBS='$(WINDOWS)/zydis/libzydis.a -lz -lcrypt32'
 
 COMMA = ,
 $(BUILD)/resources.o: packaging/windows/map2dwarf.rc packaging/windows/map2dwarf.manifest include/map2dwarf.h
@@ -54,7 +59,7 @@ dist:
 		--transform='s,^,$(RELEASE)/,' $(DISTRIBUTED)
 
 # The notices are those of the libraries that were linked in, as their packages give them.
-NOTICES = libz-mingw-w64-dev libxxhash-dev mingw-w64-common gcc-mingw-w64-base
+NOTICES = libzydis-dev libzycore-dev libz-mingw-w64-dev libxxhash-dev mingw-w64-common gcc-mingw-w64-base
 
 dist-windows: windows
 	rm -rf $(BUILD)/$(RELEASE)-windows $(BUILD)/$(RELEASE)-windows.zip

@@ -1,5 +1,6 @@
 /* What a call does to the stack. A callee pops its own arguments, and how many is known only for a
  * direct call of a routine whose code has been walked. */
+#include "code/imports.h"
 #include "code/path.h"
 
 enum { MAX_CORRECTIONS = 64, LOOKAHEAD = 8, LARGEST_THUNK = 16 };
@@ -190,18 +191,10 @@ static void take_guess(struct walk *walk, struct path *path, struct guess guess,
 }
 
 static void take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
-                              const struct procedure *callee)
+                              const struct procedure *callee, uint32_t slot)
 {
     struct stack_state *state = &path->state;
     uint32_t target = path->next + (uint32_t)call.value;
-    uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
-                    : callee && callee->ending == ENDING_JUMPS_SLOT ? callee->detail
-                                                                    : NONE;
-    uint32_t known_pops = slot == NONE ? NONE : number_map_find(&walk->known->import_pops, slot);
-    if (known_pops != NONE) {
-        stack_set_height(state, state->height - (int32_t)known_pops);
-        return;
-    }
     bool is_first = is_first_round(walk->known);
     bool is_unwalked = call.action == ACTION_CALL && !callee;
     bool may_be_import =
@@ -252,20 +245,26 @@ bool walk_call(struct walk *walk, struct path *path, struct instruction call)
             walk_noting(walk, ARRAY_PUSH(walk->callees, (struct callee){target, false}));
         callee = final_callee(walk->known, target);
     }
+    uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
+                    : callee && callee->ending == ENDING_JUMPS_SLOT ? callee->detail
+                                                                    : NONE;
+    uint32_t pops = slot != NONE ? number_map_find(&walk->known->import_pops, slot)
+                    : callee && callee->ending == ENDING_RETURNS ? callee->detail
+                                                                 : NONE;
     if ((correction && correction->kind == CALL_NEVER_RETURNS) ||
-        (callee && callee->ending == ENDING_NEVER))
+        (callee && callee->ending == ENDING_NEVER) || pops == IMPORT_NEVER_RETURNS)
         return false;
     bool is_probe = call.action == ACTION_CALL && may_probe_stack(path) &&
                     (uint32_t)path->constant.value < walk->known->image->layout.base;
     walk->result.is_provisional |= is_probe && !callee;
-    if (callee && callee->ending == ENDING_RETURNS)
-        stack_set_height(state, (int64_t)state->height - callee->detail);
+    if (pops != NONE)
+        stack_set_height(state, (int64_t)state->height - pops);
     else if (is_probe && callee && callee->ending == ENDING_UNKNOWN)
         stack_apply(state,
                     (struct instruction){.action = ACTION_GROW, .value = path->constant.value},
                     false);
     else
-        take_unknown_call(walk, path, call, callee);
+        take_unknown_call(walk, path, call, callee, slot);
     stack_clobber(state, SCRATCH_REGISTERS);
     state->is_in_prologue &= is_probe;
     path->constant.in = is_probe ? X86_EAX : NO_REGISTER;

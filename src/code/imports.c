@@ -90,8 +90,8 @@ static bool read_dll(struct importing *importing, const struct table_form *form,
              names_rva = load32(descriptor + form->names_at);
     struct cursor names = tables_at(importing, names_rva ? names_rva : slot);
     for (uint32_t name; importing->steps++ < MAX_IMPORTS && (name = take32(&names)); slot += 4)
-        if (!(is_c_library ? set_pops(importing, slot, 0)
-                           : want(importing, name_at(importing, name + HINT_SIZE), slot)))
+        if ((is_c_library && !set_pops(importing, slot, 0)) ||
+            !want(importing, name_at(importing, name + HINT_SIZE), slot))
             return false;
     return true;
 }
@@ -139,6 +139,8 @@ bool find_import_pops(const struct pe_image *image, struct number_map *pops)
         succeeded = read_directory(&importing, image, &FORMS[i]);
     for (size_t i = 0; succeeded && importing.imports.count && i < COUNT_OF(WINDOWS_API); i++)
         succeeded = answer_from_row(&importing, &WINDOWS_API[i]);
+    succeeded = succeeded && answer_from_row(&importing, &(struct api_row){IMPORT_NEVER_RETURNS,
+                                                                           "abort exit _exit"});
     free(importing.wanted.slots);
     free(importing.imports.items);
     return succeeded;

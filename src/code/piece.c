@@ -129,15 +129,18 @@ static bool try_as_procedure(struct examination *examination, uint32_t rva)
 {
     struct walk *walk = examination->walk;
     struct procedure *procedure = &walk->result.procedure;
+    bool has_frame = false;
     walk_from(walk, rva, &ENTRY_STATE);
     FOR_EACH (const struct run, run, walk->runs) {
-        procedure->is_convincing |= run->state.is_framed;
+        has_frame |= run->state.is_framed;
         if (stack_lost_registers(&run->state) || contradicts_paint(examination, run))
             return false;
     }
-    bool leaves = walk->result.is_balanced;
-    if (walk->result.verdict != WALK_CLOSED || procedure->overruns ||
-        !(leaves || procedure->is_convincing)) {
+    /* A rarely run part of another routine can end in a call, and shows nothing of its height. */
+    procedure->is_convincing |= has_frame;
+    bool is_whole =
+        walk->result.is_balanced || has_frame || (walk->result.exits && procedure->is_convincing);
+    if (walk->result.verdict != WALK_CLOSED || procedure->overruns || !is_whole) {
         examination->piece->is_settled &= !procedure->is_convincing;
         return false;
     }
@@ -236,7 +239,7 @@ static void add_rows(struct examination *examination)
             (*paint_at(examination, after) & (PAINT_REACHED | PAINT_ENTRY)) == PAINT_REACHED)
             end = after;
         /* Where a routine ends in a call, dbghelp alters a return address that has no frame. */
-        else if (end < piece->end && !*paint_at(examination, end) &&
+        else if (skip_padding(examination, end) > end &&
                  *(bytes_at(examination->walk, end) - CALL_SIZE) == OPCODE_CALL)
             end++;
         frames_add(frames, start, end, rule - 1,

@@ -6,6 +6,7 @@
 #include "convert/conversion.h"
 #include "pe/debug_link.h"
 #include "write/debug_file.h"
+#include "write/unwind_tables.h"
 
 struct writing {
     struct conversion *conversion;
@@ -67,7 +68,8 @@ static bool edit_image(struct conversion *conversion, struct pe_additions *addit
 }
 
 /* The image ships, so its paths lose the developer's name, unless --source-dir asked for them. */
-static bool embed_dwarf(struct conversion *conversion, m2d_report *report)
+static bool embed_dwarf(struct conversion *conversion, struct pe_additions *additions,
+                        m2d_report *report)
 {
     struct model shipped = conversion->model;
     struct text *paths = array_new(shipped.files.count, sizeof *paths);
@@ -80,13 +82,27 @@ static bool embed_dwarf(struct conversion *conversion, m2d_report *report)
     shipped.files.items = paths;
 
     struct dwarf dwarf;
-    struct pe_additions additions = {.facts.added = ADDED_DWARF | ADDED_SYMBOLS};
+    additions->facts.added = ADDED_DWARF | ADDED_SYMBOLS;
     bool succeeded = dwarf_plan(&dwarf, &shipped);
     if (succeeded)
-        add_dwarf_sections(&additions, &dwarf);
-    succeeded = succeeded && edit_image(conversion, &additions, report);
+        add_dwarf_sections(additions, &dwarf);
+    succeeded = succeeded && edit_image(conversion, additions, report);
     dwarf_free(&dwarf);
     free(paths);
+    return succeeded;
+}
+
+static void put_room(void *size, struct buffer *out)
+{
+    put_zeros(out, (size_t)align_up(*(const uint64_t *)size, PE_PAGE_SIZE));
+}
+
+static bool measure_unwind_tables(const struct writing *writing, uint64_t *size, m2d_report *report)
+{
+    struct unwind_tables tables;
+    bool succeeded = unwind_tables_make(&tables, &writing->build, 0, report);
+    *size = unwind_tables_size(&tables);
+    unwind_tables_free(&tables);
     return succeeded;
 }
 
@@ -101,11 +117,17 @@ static bool write_image(struct writing *writing, m2d_report *report)
         return false;
     if (!conversion->space.image_output)
         return true;
+    uint64_t room = 0;
+    if (conversion->space.options->page_align && conversion->sides[output_index(&ELF_OUTPUT)]) {
+        if (!measure_unwind_tables(writing, &room, report))
+            return false;
+        pe_add_part(&additions, (struct pe_part){UNWIND_ROOM_SECTION, put_room, &room});
+    }
     if (debug_file) {
         pe_add_part(&additions, (struct pe_part){DEBUG_LINK_SECTION, pe_put_debug_link, &link});
         additions.facts.added = ADDED_DEBUG_LINK;
     } else if (!conversion->space.options->no_dwarf) {
-        return embed_dwarf(conversion, report);
+        return embed_dwarf(conversion, &additions, report);
     }
     return edit_image(conversion, &additions, report);
 }

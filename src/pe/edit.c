@@ -107,7 +107,8 @@ static bool append_sections(struct edit *edit, m2d_report *report)
     const struct pe_original *original = edit->original;
     struct buffer *out =
         stream_open(&stream, edit->staged, pe_moved(&edit->headers, original->body_end), report);
-    put_padding(out, edit->old->file_align);
+    put_padding(out,
+                MAX(edit->old->file_align, edit->additions->aligns_to_pages ? PE_PAGE_SIZE : 1U));
     pe_put_parts(&edit->headers, edit->additions, out);
     size_t part_count = edit->headers.added_count;
     put_own_sections(edit, out);

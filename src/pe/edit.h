@@ -32,8 +32,8 @@ struct pe_additions {
     const struct build_id *id; /* if set, it replaces any CodeView record */
     bool
         keeps_debug_directory; /* where and as it is, even in Borland's form. There is then no id */
-    bool aligns_to_pages;      /* moves each section to a multiple of 4096 in the file */
-    uint32_t timestamp;        /* 0 to keep the image's */
+    bool aligns_to_pages; /* each old section, and the first part, lies at a multiple of 4096 */
+    uint32_t timestamp;   /* 0 to keep the image's */
     struct conversion_facts facts;
 };
 

@@ -1,10 +1,8 @@
 #include <errno.h>
 #include <gelf.h>
 
-#include "code/win64_frames.h"
 #include "write/dwarf/dwarf.h"
-#include "write/dwarf/frames.h"
-#include "write/outputs.h"
+#include "write/unwind_tables.h"
 /* An ELF side file, for Linux tools that look at a program under Wine: its code, symbols and DWARF.
  */
 
@@ -84,32 +82,22 @@ static void add_build_id(struct elf *elf, struct digest guid)
     place(elf, section, 0);
 }
 
-/* Unwinders find these through the segments, so they get addresses: the first after the image's. */
-static void add_unwind_tables(struct elf *elf, const struct frames *frames)
+/* Takes the tables' buffers. They lie in the room that the image keeps for them, if it does. */
+static void add_unwind_tables(struct elf *elf, struct unwind_tables *tables, struct section room)
 {
-    const struct layout *layout = &elf->model->layout;
-    if (!frames->count)
+    if (!tables->frames.count)
         return;
-    size_t stretch_count = 0;
-    FOR_EACH (const struct frame_row, row, *frames)
-        stretch_count += row->rule == NONE;
     struct elf_section *header = add_section(elf, ".eh_frame_hdr", SHT_PROGBITS),
-                       *table = add_section(elf, ".eh_frame", SHT_PROGBITS);
-    /* perf takes the distance between the code and the tables from their offsets in the file. */
-    uint64_t least = layout->base + section_end(&layout->items[layout->count - 1]);
-    uint64_t bias = layout->base;
-    for (const struct elf_section *section = header; section-- > elf->items;)
-        if (section->header.sh_flags & SHF_EXECINSTR)
-            bias = section->header.sh_addr - section->header.sh_offset;
-    uint64_t address = align_up(MAX(least, bias + elf->end), PE_PAGE_SIZE);
-    header->header.sh_addr = address;
-    table->header.sh_addr = address + align_up(eh_frame_header_size(stretch_count), 8);
-    header->header.sh_flags = table->header.sh_flags = SHF_ALLOC;
-    put_call_frames(layout, frames, EH_FRAME, table->header.sh_addr, &table->content);
-    put_eh_frame_header(cursor_of(&table->content), table->header.sh_addr, address,
-                        &header->content);
-    place(elf, header, address - bias);
-    place(elf, table, table->header.sh_addr - bias);
+                       *frames = add_section(elf, ".eh_frame", SHT_PROGBITS);
+    header->header.sh_addr = elf->model->layout.base + room.rva;
+    frames->header.sh_addr = header->header.sh_addr + tables->frames_offset;
+    header->header.sh_flags = frames->header.sh_flags = SHF_ALLOC;
+    header->header.sh_addralign = 8;
+    header->content = tables->header;
+    frames->content = tables->frames;
+    place(elf, header, room.raw_at);
+    place(elf, frames, header->header.sh_offset + tables->frames_offset);
+    *tables = (struct unwind_tables){0};
     elf->frame_header = header;
 }
 
@@ -182,11 +170,11 @@ static bool write_section(Elf *file, struct elf_section *section)
     return data && gelf_update_shdr(written, &section->header);
 }
 
-/* One for each section of code, and two for the unwind tables. There is little room before the
- * code, so data has none. */
+/* One for each section of code. Unwind tables need two, and one at the base, from which perf
+ * counts. There is little room before the code, so data has none. */
 static size_t segment_count(const struct layout *layout, bool has_frames)
 {
-    size_t count = has_frames ? 2 : 0;
+    size_t count = has_frames ? 3 : 0;
     for (size_t i = 0; i < layout->count; i++)
         count += section_is_code(&layout->items[i]);
     return count;
@@ -195,6 +183,11 @@ static size_t segment_count(const struct layout *layout, bool has_frames)
 static bool write_segments(const struct elf *elf, Elf *file)
 {
     int count = 0;
+    uint64_t base = elf->model->layout.base;
+    if (elf->frame_header &&
+        !gelf_update_phdr(file, count++,
+                          &(GElf_Phdr){PT_LOAD, PF_R, 0, base, base, SEGMENTS_AT, SEGMENTS_AT, 1}))
+        return false;
     FOR_EACH (const struct elf_section, section, *elf) {
         const GElf_Shdr *header = &section->header;
         GElf_Phdr segment = {PT_LOAD,           PF_R | PF_X,
@@ -258,26 +251,34 @@ static bool write_file(struct elf *elf, struct digest guid, struct staged *stage
            staged_write(staged, OWN_ID_AT, guid.bytes, DIGEST_SIZE, report);
 }
 
-/* `code` holds the image's bytes, and may be NULL. `placed` says where they lie in its file. */
-static bool write_model(const struct model *model, const struct frames *frames, struct digest guid,
-                        const struct pe_image *code, const struct layout *placed,
-                        struct staged *staged, m2d_report *report)
+/* `result` says where the image's bytes lie in its file, and is NULL if there is no image. */
+static bool write_model(const struct model *model, const struct build *build,
+                        const struct pe_image *result, struct staged *staged, m2d_report *report)
 {
+    const struct layout *placed = result ? &result->layout : &model->layout;
+    const struct section *kept = section_named(placed, UNWIND_ROOM_SECTION);
+    struct section room =
+        kept ? *kept
+             : (struct section){.rva = (uint32_t)align_up(
+                                    section_end(&placed->items[placed->count - 1]), PE_PAGE_SIZE)};
+    struct unwind_tables tables;
+    bool succeeded = unwind_tables_make(&tables, build, room.rva, report);
     struct elf elf = {.model = model,
-                      .end = SEGMENTS_AT +
-                             segment_count(&model->layout, frames->count) * sizeof(Elf64_Phdr)};
+                      .end = SEGMENTS_AT + segment_count(&model->layout, tables.frames.count) *
+                                               sizeof(Elf64_Phdr)};
     put_number(&elf.section_names, 0, 1);
-    bool succeeded = add_image_sections(&elf, code, placed, report);
-    add_unwind_tables(&elf, frames);
+    succeeded = succeeded && add_image_sections(&elf, build->image, placed, report);
+    add_unwind_tables(&elf, &tables, room);
+    unwind_tables_free(&tables);
     succeeded = succeeded && add_dwarf(&elf);
-    add_build_id(&elf, guid);
+    add_build_id(&elf, build->id->guid);
     add_symbols(&elf);
     struct elf_section *names = add_section(&elf, ".shstrtab", SHT_STRTAB);
     names->content = elf.section_names;
     place(&elf, names, 0);
     FOR_EACH (const struct elf_section, section, elf)
         succeeded &= !section->content.has_failed;
-    succeeded = succeeded && (!staged->file || write_file(&elf, guid, staged, report));
+    succeeded = succeeded && (!staged->file || write_file(&elf, build->id->guid, staged, report));
     FOR_EACH (struct elf_section, section, elf)
         buffer_close(&section->content);
     return succeeded;
@@ -286,19 +287,11 @@ static bool write_model(const struct model *model, const struct frames *frames, 
 static bool write_elf(const struct build *build, struct staged *staged, m2d_report *report)
 {
     struct model loaded = *build->model;
-    struct frames of_win64 = {0};
-    bool has_unwind_data = build->image && loaded.layout.is64 && !build->options->no_frames;
-    loaded.frames = (struct frames){0}; /* they go into .eh_frame, and not .debug_frame too */
-    bool succeeded =
-        !has_unwind_data || win64_make_frames(build->image, &loaded, &of_win64, report);
+    loaded.frames = (struct frames){0}; /* they go into .eh_frame, and not into .debug_frame too */
     const struct pe_image *result = build->image ? build->await_result(build->context) : NULL;
-    succeeded =
-        succeeded && (result || !build->image) &&
-        run_time_base(build, &loaded.layout.base, staged->path, report) &&
-        write_model(&loaded, has_unwind_data ? &of_win64 : &build->model->frames, build->id->guid,
-                    build->image, result ? &result->layout : NULL, staged, report);
-    frames_free(&of_win64);
-    return succeeded;
+    return (result || !build->image) &&
+           run_time_base(build, &loaded.layout.base, staged->path, report) &&
+           write_model(&loaded, build, result, staged, report);
 }
 
 static bool has_mark(const struct view *file, struct digest *id)

@@ -165,7 +165,7 @@ def test_sizes_on_both_sides_of_a_boundary(desk, block_size, blocks):
     start = (blocks - 30) * per_block
     start += (blocks - 2 - convert(start).block_count) * per_block
     is_directory = blocks == block_size // 4
-    steps = range(-8, 12, 3) if is_directory else range(7)
+    steps = range(-14, 12, 3) if is_directory else range(7)
     seen = [(pdb.block_count, len(pdb.directory_blocks))
             for pdb in (convert(start + step * per_block) for step in steps)]
     if is_directory:

@@ -55,8 +55,8 @@ def test_input_that_shrinks_while_it_is_read(desk, name):
 
 
 def cap_memory():
-    """ASan reserves more address space than any cap allows."""
-    if "ASAN_OPTIONS" not in os.environ:
+    """Sanitizers reserve more address space than any cap allows."""
+    if not {"ASAN_OPTIONS", "TSAN_OPTIONS"} & os.environ.keys():
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
 

@@ -1,31 +1,41 @@
 """A stopped x86 process for `target remote | python3 gdb_stub.py STATE`.
 
-STATE is a JSON file: registers in gdb's order, and memory as hexadecimal bytes by address."""
+Each line of STATE is JSON: registers in gdb's order, and memory as hexadecimal bytes by address.
+The first holds until `monitor N` chooses another."""
 
 import json
 import sys
 from pathlib import Path
 
 
-def answer(packet, registers, memory):
+def read_memory(state, start, size):
+    content = bytearray(size)
+    for address, data in state["memory"].items():
+        first = max(start, int(address))
+        piece = bytes.fromhex(data[2 * (first - int(address)):][:2 * max(start + size - first, 0)])
+        content[first - start:first - start + len(piece)] = piece
+    return content[:size]
+
+
+def answer(packet, state):
     if packet == "?":
         return "S05"
     if packet == "g":
-        return b"".join(value.to_bytes(4, "little") for value in registers).ljust(64, b"\0").hex()
+        words = b"".join(value.to_bytes(4, "little") for value in state["registers"])
+        return words.ljust(64, b"\0").hex()
     if packet.startswith("m"):
-        start, size = (int(part, 16) for part in packet[1:].split(","))
-        return bytes(memory.get(start + i, 0) for i in range(size)).hex()
-    return "OK" if packet[:1] in ("H", "D") else ""
+        return read_memory(state, *(int(part, 16) for part in packet[1:].split(","))).hex()
+    return "OK" if packet.startswith(("H", "D", "qRcmd")) else ""
 
 
 def main():
-    state = json.loads(Path(sys.argv[1]).read_text())
-    memory = {int(start) + i: byte for start, data in state["memory"].items()
-              for i, byte in enumerate(bytes.fromhex(data))}
-    packet = ""
+    states = [json.loads(row) for row in Path(sys.argv[1]).read_text().splitlines()]
+    state, packet = states[0], ""
     while character := sys.stdin.read(1):
         if character == "#":
-            reply = answer(packet, state["registers"], memory)
+            if packet.startswith("qRcmd,"):
+                state = states[int(bytes.fromhex(packet[6:]))]
+            reply = answer(packet, state)
             print(f"+${reply}#{sum(reply.encode()) & 255:02x}", end="", flush=True)
         packet = "" if character == "$" else packet + character
 

@@ -14,6 +14,8 @@ exec %s --disable-reloc-section --disable-dynamicbase "${words[@]}"
 
 
 def build(folder, is64, *options, program="sample", uses_ld=False):
+    """`program` names a fixture, or is the path of a source file less its extension."""
+    source = (FIXTURES / "pascal" / program).with_suffix(".pas")
     folder.mkdir(exist_ok=True)
     if uses_ld:
         (folder / "gnu-ld").write_text(LD % mingw(is64, "ld"))
@@ -22,8 +24,8 @@ def build(folder, is64, *options, program="sample", uses_ld=False):
             (folder / f"gnu-{tool}").symlink_to(shutil.which(mingw(is64, tool)))
         options += ("-Xe", f"-FD{folder}", "-XPgnu-")
     output(BUILD / "fpc" / ("win64" if is64 else "win32"), "-B", "-XX", f"-FE{folder}", *options,
-           FIXTURES / f"pascal/{program}.pas")
-    return next(path for path in folder.glob(f"{program}.*") if path.suffix in (".exe", ".dll"))
+           source)
+    return next(path for path in folder.glob(f"{source.stem}.*") if path.suffix in (".exe", ".dll"))
 
 
 def live_routines(image):
