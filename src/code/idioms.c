@@ -140,12 +140,9 @@ bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_addr
     return true;
 }
 
-/* A constructor is told in DL whether it is the outermost one. If so it sets up a `try` of 16 bytes
- * with `test dl, dl; jz over; add esp, -16; call ClassCreate`, and takes it down after a like test.
- */
+/* A constructor sets up its `try` only if its flag is set, and takes it down after a like test. */
 bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t target)
 {
-    static const char makes_room[] = "\x08\x83\xC4\xF0\xE8";
     struct stack_state *state = &path->state;
     const uint8_t *bytes = bytes_at(walk, path->at);
     if (path->previous.action != ACTION_TEST_BYTE || state->is_framed || !state->is_exact ||
@@ -159,7 +156,8 @@ bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t targ
         state->floor = state->height;
         return true;
     }
-    if (state->depends_on_flag || memcmp(bytes + 1, makes_room, strlen(makes_room)) != 0 ||
+    if (state->depends_on_flag ||
+        memcmp(bytes, CONSTRUCTOR_BRANCH, strlen(CONSTRUCTOR_BRANCH)) != 0 ||
         !lies_in_piece(walk, target))
         return false;
     walk_add_run(walk, path->next, target - CALL_SIZE, state);

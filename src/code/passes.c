@@ -11,7 +11,8 @@ bool add_frames(struct model *model, struct code *code, m2d_report *report)
 }
 
 /* Locals need the frames. New routines come last, since they would outdate the survey. */
-static code_pass *const PASSES[] = {add_frames, place_locals, add_unlisted_routines};
+static code_pass *const PASSES[] = {add_frames, place_locals, rebase_cfa_locals,
+                                    add_unlisted_routines};
 
 bool run_code_passes(struct model *model, struct code *code, m2d_report *report)
 {

@@ -1,6 +1,7 @@
 /* TD32 gives a variable's offset in its routine's frame, but not where the frame is. That comes
  * from the code. Where the code does not show it for certain, the variable gets no place. */
 
+#include "code/decoder.h"
 #include "code/passes.h"
 #include "code/prologues.h"
 #include "code/win64_unwind.h"
@@ -20,6 +21,7 @@ struct placing {
     const struct routine *routine;
     struct cursor bytes; /* of that routine */
     struct borland_frame frame;
+    struct instruction_decoder decoder;
     uint64_t steps_left; /* so that locals times heights cannot grow without bound */
 };
 
@@ -93,7 +95,13 @@ static struct borland_frame frame_of(const struct placing *placing)
 
 static bool is_unplaced(const struct location *location)
 {
-    return location->kind == LOCATION_MEMORY && location->register_number == REGISTER_BORLAND_FRAME;
+    return location->register_number == REGISTER_BORLAND_FRAME;
+}
+
+static bool is_arrival(const struct location *location)
+{
+    return location->register_number >= REGISTER_BORLAND_ARGUMENT &&
+           location->register_number < REGISTER_BORLAND_FRAME;
 }
 
 static bool add(struct placing *placing, struct location location, uint32_t start, uint32_t end)
@@ -101,6 +109,13 @@ static bool add(struct placing *placing, struct location location, uint32_t star
     location.start = start;
     location.end = end;
     return start >= end || ARRAY_PUSH(placing->locations, location);
+}
+
+/* Where the prologue ends: at the second line. */
+static uint32_t first_statement(const struct placing *placing)
+{
+    struct lines lines = lines_of(placing->model, placing->routine);
+    return lines.count > 1 ? lines.items[1].rva : placing->routine->start;
 }
 
 /* Where ESP moves, a home has a location for each height. It holds from the first statement, when
@@ -112,7 +127,7 @@ static bool add_home(struct placing *placing, struct location home, uint32_t sta
         return add(placing, home, start, end);
     if (home.value < 0 || home.value + 4 >= placing->frame.height)
         return true;
-    start = MAX(start, lines_of(placing->model, placing->routine).items[1].rva);
+    start = MAX(start, first_statement(placing));
     end = MIN(end, routine_end(placing->routine));
     for (uint32_t i = ARRAY_FIND(*frames, start);
          i < frames->count - 1 && frames->items[i].rva < end && placing->steps_left;
@@ -126,44 +141,114 @@ static bool add_home(struct placing *placing, struct location home, uint32_t sta
     return true;
 }
 
-/* A variable with a home in the frame is there whenever no register holds it. The register in which
- * a parameter arrives can be listed for longer than it holds the value, so that range ends where
- * the prologue stores it. */
-static bool add_home_and_registers(struct placing *placing, struct location home,
-                                   struct locations registers)
+/* Finds a parameter's register, and how far into the routine that keeps the value for certain: up
+ * to where it is written, or the code turns. False if a constructor's hidden flag leaves it none.
+ */
+static bool resolve_arrival(struct placing *placing, struct location *arrival)
 {
-    const struct routine *routine = placing->routine;
-    uint32_t reached = routine->start + EBP_PROLOGUE_SIZE;
-    if (!registers.count)
-        return add_home(placing, home, 0, UINT32_MAX);
-    FOR_EACH (const struct location, held, registers) {
-        uint32_t stored =
-            held->start == routine->start
-                ? prologue_store_end(placing->bytes, held->register_number, (int32_t)home.value)
-                : 0;
-        uint32_t end = stored ? routine->start + stored : held->end;
-        if (!add_home(placing, home, reached, held->start) ||
-            !add(placing, *held, held->start, end))
-            return false;
-        reached = MAX(reached, end);
+    enum { PROLOGUE_SIZE = 96 };
+    static const uint8_t order[] = {X86_EAX, X86_EDX, X86_ECX};
+    uint8_t copy[PROLOGUE_SIZE + 2 * DECODER_MARGIN] = {0}, *bytes = copy + DECODER_MARGIN;
+    size_t size = MIN(placing->bytes.size, (size_t)PROLOGUE_SIZE), at = 0;
+    memcpy(bytes, placing->bytes.at, size);
+    size_t position = arrival->register_number - (size_t)REGISTER_BORLAND_ARGUMENT;
+    position += position && is_constructor(cursor_over(bytes, size));
+    if (position >= COUNT_OF(order) || !size)
+        return false;
+    arrival->register_number = order[position];
+    for (struct instruction next; at < size; at += next.length) {
+        next = decode_instruction(&placing->decoder, bytes + at);
+        if (!goes_straight_on(next.action) || next.written >> order[position] & 1)
+            break;
     }
-    return add_home(placing, home, reached, routine_end(routine));
+    arrival->start = placing->routine->start;
+    arrival->end = MIN(arrival->start + (uint32_t)at + 1, routine_end(placing->routine));
+    return true;
 }
 
-/* The reader lists a variable's home first, if it has one, and then its registers. */
+/* A debugger shows a caller's frame as at the last byte of its call, when the scratch registers
+ * have long been overwritten. */
+static uint32_t end_before_call(const struct placing *placing, const struct location *held)
+{
+    uint32_t size = held->end - placing->routine->start;
+    return held->register_number <= X86_EDX && held->end - held->start >= CALL_SIZE &&
+                   size <= placing->bytes.size && placing->bytes.at[size - CALL_SIZE] == OPCODE_CALL
+               ? held->end - 1
+               : held->end;
+}
+
+/* Until `mov ebp, esp`, a parameter on the stack is found from ESP. */
+static bool add_stack_arrival(struct placing *placing, struct location home)
+{
+    uint32_t start = placing->routine->start;
+    struct location before_push = home, after_push = home;
+    before_push.register_number = after_push.register_number = X86_ESP;
+    before_push.value -= 4;
+    return add(placing, before_push, start, start + 1) &&
+           add(placing, after_push, start + 1, start + EBP_PROLOGUE_SIZE);
+}
+
+/* A variable with a home in the frame is there whenever no register holds it. A parameter that
+ * arrives in a register is there once the prologue has stored it, however long the compiler lists
+ * that register. `home` is NULL if there is none. */
+static bool add_places(struct placing *placing, const struct local *local,
+                       const struct location *home, const struct location *arrival,
+                       struct locations registers)
+{
+    const struct routine *routine = placing->routine;
+    bool is_on_ebp = home && !placing->model->layout.is64 && home->register_number == X86_EBP;
+    bool is_passed_on_stack = is_on_ebp && local->is_parameter && home->value > 0;
+    if (home && !arrival && !registers.count && !is_passed_on_stack)
+        return add_home(placing, *home, 0, UINT32_MAX);
+    uint32_t reached = routine->start, home_start = routine->start + EBP_PROLOGUE_SIZE;
+    if (is_passed_on_stack && !add_stack_arrival(placing, *home))
+        return false;
+    if (registers.count && registers.items->start == routine->start && !is_passed_on_stack) {
+        arrival = registers.items++;
+        registers.count--;
+    }
+    if (arrival && !is_passed_on_stack) {
+        uint32_t stored =
+            is_on_ebp && arrival->kind == LOCATION_REGISTER
+                ? prologue_store_end(placing->bytes, arrival->register_number, (int32_t)home->value)
+                : 0;
+        reached =
+            stored ? MIN(routine->start + stored, arrival->end) : end_before_call(placing, arrival);
+        reached = registers.count ? MIN(reached, registers.items->start) : reached;
+        home_start = stored ? routine->start + stored : MAX(reached, first_statement(placing));
+        if (!add(placing, *arrival, routine->start, reached))
+            return false;
+    }
+    FOR_EACH (const struct location, held, registers) {
+        if ((home && !add_home(placing, *home, MAX(reached, home_start), held->start)) ||
+            !add(placing, *held, held->start, end_before_call(placing, held)))
+            return false;
+        reached = MAX(reached, held->end);
+    }
+    return !home || add_home(placing, *home, MAX(reached, home_start), routine_end(routine));
+}
+
+/* The reader lists a variable's home first, then where it arrives, and then its registers. Each may
+ * be missing. */
 static bool place_local(struct placing *placing, struct local *local)
 {
     struct locations given = locations_of(&placing->model->scopes, local);
-    struct location home = given.count ? *given.items : (struct location){0};
-    bool has_home = given.count && is_unplaced(&home);
+    struct location home = {0}, arrival = {0};
+    bool has_home = given.count && is_unplaced(given.items);
     if (has_home)
-        given = (struct locations){given.items + 1, given.count - 1};
+        home = *given.items++;
+    given.count -= has_home;
+    bool has_arrival = given.count && is_arrival(given.items);
+    if (has_arrival)
+        arrival = *given.items++;
+    given.count -= has_arrival;
     home.register_number = placing->frame.register_number;
     home.value += home.value < 0 ? placing->frame.local_base : placing->frame.parameter_base;
+    has_home = has_home && placing->frame.is_known && home.value == (int32_t)home.value;
     local->first_location = (uint32_t)placing->locations.count;
-    bool succeeded = has_home && placing->frame.is_known && home.value == (int32_t)home.value
-                         ? add_home_and_registers(placing, home, given)
-                         : ARRAY_APPEND(placing->locations, given);
+    bool succeeded =
+        add_places(placing, local, has_home ? &home : NULL,
+                   has_arrival && resolve_arrival(placing, &arrival) ? &arrival : NULL, given);
     local->location_count = (uint32_t)placing->locations.count - local->first_location;
     return succeeded;
 }
@@ -199,7 +284,7 @@ static bool place_all(struct placing *placing, uint32_t *routines_of_scopes)
 static bool has_unplaced_locals(const struct model *model)
 {
     FOR_EACH (const struct location, location, model->scopes.locations)
-        if (is_unplaced(location))
+        if (is_unplaced(location) || is_arrival(location))
             return true;
     return false;
 }
@@ -214,9 +299,11 @@ bool place_locals(struct model *model, struct code *code, m2d_report *report)
                                   64 * (model->frames.count + model->scopes.locals.count)};
     uint32_t *routines_of_scopes =
         array_zeroed(model->scopes.count + 1, sizeof *routines_of_scopes);
-    bool succeeded = routines_of_scopes && code_load(code, report) &&
-                     code_find_functions(code, report) && place_all(&placing, routines_of_scopes);
+    bool succeeded = routines_of_scopes && instruction_decoder_start(&placing.decoder) &&
+                     code_load(code, report) && code_find_functions(code, report) &&
+                     place_all(&placing, routines_of_scopes);
     free(routines_of_scopes);
     free(placing.locations.items);
+    free(placing.decoder.items);
     return succeeded;
 }

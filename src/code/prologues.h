@@ -34,6 +34,16 @@ static inline bool adjusts_self(const uint8_t *bytes)
 /* The offset just after the prologue's store of a register at EBP+offset, or 0. */
 uint32_t prologue_store_end(struct cursor routine, unsigned register_number, int32_t offset);
 
+/* A constructor is told in DL whether it is the outermost one. If so it sets up a `try` of 16
+ * bytes, with `test dl, dl; jz over; add esp, -16; call ClassCreate`. */
+#define CONSTRUCTOR_TEST "\x84\xD2"
+#define CONSTRUCTOR_BRANCH "\x74\x08\x83\xC4\xF0\xE8"
+
+static inline bool is_constructor(struct cursor prologue)
+{
+    return text_find(cursor_text(prologue), CONSTRUCTOR_TEST CONSTRUCTOR_BRANCH);
+}
+
 /* Whether the bytes begin or end as a routine does. */
 bool looks_like_routine(struct cursor routine);
 

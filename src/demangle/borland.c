@@ -7,6 +7,11 @@
 enum { MAX_DEPTH = 32, MAX_ARGUMENTS = 36, MAX_OUTPUT = 32 << 10 };
 enum { HASHED_SIZE = 240 };
 
+/* A stretch of the output. */
+struct stretch {
+    size_t at, size;
+};
+
 struct parser {
     struct text in;
     struct buffer *out;
@@ -14,15 +19,12 @@ struct parser {
     enum name_style style;
     unsigned depth;
     bool is_bad;
-};
-
-/* A stretch of the output. */
-struct stretch {
-    size_t at, size;
+    struct stretch class; /* the last name that was no operator's: a constructor repeats it */
 };
 
 static void parse_type(struct parser *parser);
 static void parse_arguments(struct parser *parser, char end);
+static bool parse_special(struct parser *parser);
 
 static void say(struct parser *parser, const char *text)
 {
@@ -79,7 +81,8 @@ static struct stretch parse_component(struct parser *parser)
 {
     size_t start = parser->out->count;
     bool is_template = accept(parser, "%");
-    struct text name = take_until(parser, is_template ? "$%" : "@$");
+    bool is_special = is_template && parse_special(parser);
+    struct text name = is_special ? text_of("") : take_until(parser, is_template ? "$%" : "@$");
     if (is_template && parser->style == STYLE_PASCAL)
         put_delphi_identifier(name, parser->out);
     else
@@ -87,7 +90,7 @@ static struct stretch parse_component(struct parser *parser)
     struct stretch bare = span_from(parser, start);
     if (is_template) {
         parser->is_bad |= !accept(parser, "$");
-        say(parser, "<");
+        say(parser, text_ends(buffer_text(parser->out), "<") ? " <" : "<");
         parse_arguments(parser, '%');
         close_template(parser);
         parser->is_bad |= !accept(parser, "%");
@@ -247,6 +250,9 @@ static void parse_arguments(struct parser *parser, char end)
     if (end != '%' && accept(parser, "v"))
         return;
     for (size_t count = 0; has_more(parser, end); count++) {
+        /* V starts a template's pack of arguments, which may be empty. */
+        if (end == '%' && accept(parser, "V") && !has_more(parser, end))
+            break;
         if (count)
             say(parser, parser->style == STYLE_CXX ? ", " : ",");
         size_t start = parser->out->count;
@@ -286,42 +292,49 @@ static const char *operator_sign(struct text code)
 }
 
 /* Constructors, destructors and operators have a code in place of a name. Delphi's declared name of
- * a constructor is lost, so it gets the usual one. */
-static void parse_special(struct parser *parser, struct stretch class)
+ * a constructor is lost, so it gets the usual one. False if no code follows. */
+static bool parse_special(struct parser *parser)
 {
+    if (accept(parser, "$o")) {
+        say(parser, "operator ");
+        parse_type(parser);
+        return true;
+    }
+    if (!accept(parser, "$b"))
+        return false;
     struct text code = take_until(parser, "$");
     const char *sign = operator_sign(code);
+    bool is_of_class = text_is(code, "cctr") || text_is(code, "cdtr");
     bool is_destructor = text_starts(code, "dtr") || text_is(code, "cdtr");
     if (sign) {
         put_printf(parser->out, "operator %s", sign);
-    } else if (!is_destructor && !text_starts(code, "ctr") && !text_is(code, "cctr")) {
+    } else if (!is_destructor && !is_of_class && !text_starts(code, "ctr")) {
         parser->is_bad = true;
     } else if (parser->style == STYLE_PASCAL) {
         say(parser, is_destructor ? "Destroy" : "Create");
+        say(parser, is_of_class ? "@" : "");
     } else {
         say(parser, is_destructor ? "~" : "");
-        repeat(parser, class);
+        repeat(parser, parser->class);
     }
+    return true;
 }
 
-/* A second @ marks a helper of the compiler, which Delphi writes as @Name. */
+/* A second @ marks a helper of the compiler, which Delphi writes as @Name. A last one marks a class
+ * constructor or destructor. An operator's & is stored as _. */
 static void parse_name(struct parser *parser)
 {
-    struct stretch class = {0};
+    bool is_pascal = parser->style == STYLE_PASCAL;
     while (has_more(parser, '\0')) {
         if (accept(parser, "@"))
-            say(parser, parser->style == STYLE_PASCAL ? "@" : "");
-        if (accept(parser, "$b")) {
-            parse_special(parser, class);
-        } else if (accept(parser, "$o")) {
-            say(parser, "operator ");
-            parse_type(parser);
-        } else {
-            class = parse_component(parser);
-        }
+            say(parser, is_pascal ? "@" : "");
+        if (is_pascal && accept(parser, "_op_"))
+            say(parser, "&op_");
+        if (!parse_special(parser))
+            parser->class = parse_component(parser);
         if (!accept(parser, "@"))
             return;
-        say(parser, separator(parser));
+        say(parser, is_pascal && !parser->in.size ? "@" : separator(parser));
     }
 }
 

@@ -5,11 +5,7 @@
 #include "model/model.h"
 
 /* Gives each sized routine its lines. Code that has lines but no routine gets one of its own, which
- * ends at the next of `fences`, the sorted addresses of data within code. */
-struct fences {
-    uint32_t *items;
-    size_t count, capacity;
-};
+ * ends at the next fence. */
 bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped);
 
 /* Names a routine that the source does not, after its unit and its address. */

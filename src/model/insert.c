@@ -53,7 +53,9 @@ bool model_insert_routines(struct model *model, const struct span_list *spans)
             all[count++] = old[next++];
         struct routine *host =
             count && routine_end(&all[count - 1]) > span.start ? &all[count - 1] : NULL;
-        if (span.start >= span.end || (host && (host->start == span.start || host->scope)))
+        uint32_t fence = ARRAY_FIND(model->fences, span.start);
+        if (span.start >= span.end || (fence != NONE && model->fences.items[fence] == span.start) ||
+            (host && (host->start == span.start || host->scope)))
             continue;
         uint32_t end = next < old_count ? MIN(span.end, old[next].start) : span.end;
         if (i + 1 < spans->count && spans->items[i + 1].start > span.start)

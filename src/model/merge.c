@@ -127,7 +127,8 @@ bool model_merge(struct model *model, struct model *other)
     bool succeeded =
         adopt_referents(model, other) && gather_additions(model, other, &added) &&
         apply_additions(model, &added) && ARRAY_APPEND(model->variables, other->variables) &&
-        ARRAY_APPEND(model->segments, other->segments) && model_finish(model, &(struct dropped){0});
+        ARRAY_APPEND(model->segments, other->segments) &&
+        ARRAY_APPEND(model->fences, other->fences) && model_finish(model, &(struct dropped){0});
     free(added.ranges.items);
     free(added.routines.items);
     free(added.lines.items);

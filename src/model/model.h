@@ -83,6 +83,12 @@ struct dropped {
     uint64_t symbols, aliases, lines;
 };
 
+/* The addresses at which a source says that data starts within code. */
+struct fences {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 /* Lines and files share nothing with the rest, so a reader may add them on a second thread. */
 struct model {
     struct layout layout;
@@ -92,6 +98,7 @@ struct model {
     ARRAY(struct range) ranges;
     ARRAY(struct routine) routines;
     ARRAY(struct variable) variables;
+    struct fences fences;
     struct types types;
     struct scopes scopes;
     struct frames frames; /* readers leave them empty: they come from the code */

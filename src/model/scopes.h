@@ -22,6 +22,9 @@ enum {
     /* The frame as Borland's compilers count it. code/ turns it into a real register, or drops it.
      */
     REGISTER_BORLAND_FRAME = 0xFFFE,
+    /* The first of Delphi's three registers for arguments; the others follow. code/ finds out which
+     * one it is, and for how long. */
+    REGISTER_BORLAND_ARGUMENT = 0xFFFA,
 };
 
 enum location_kind {

@@ -1,59 +1,6 @@
 /* A PDB as a source: ours, lld-link's or Microsoft's. Types and local variables are not read. */
-#include "base/path.h"
-#include "read/name_decoder.h"
 #include "read/parts.h"
-#include "read/pdb/msf.h"
-#include "read/source.h"
-
-struct module {
-    struct text name; /* within the DBI stream */
-    uint32_t stream, symbols_size, old_lines_size, lines_size;
-};
-
-/* A stretch of the image that one module gave. */
-struct contribution {
-    uint32_t module, rva, size;
-};
-
-struct dbi {
-    struct cursor modules, contributions, section_map, extra;
-    uint16_t records_stream, machine;
-};
-
-struct pdb_reader {
-    struct source *source;
-    struct msf_file msf;
-    struct model *model;
-    struct name_decoder decoder;
-    struct buffer dbi, names, stream;
-    struct dbi parts; /* of the DBI stream */
-    ARRAY(struct module) modules;
-    ARRAY(struct contribution) contributions; /* sorted by module */
-    struct layout layout;
-    size_t procedure_count; /* the model's first routines, once they are sorted */
-};
-
-static bool decode(struct pdb_reader *reader, struct text *name)
-{
-    return decode_name(&reader->decoder, name) ||
-           name_decoder_fail(&reader->decoder, *name, reader->msf.file->path, 0,
-                             reader->msf.report);
-}
-
-/* 0 for an address outside the image. */
-static uint32_t rva_of(const struct layout *layout, uint32_t section, uint32_t offset)
-{
-    return section - 1 < layout->count && offset < layout->items[section - 1].size
-               ? layout->items[section - 1].rva + offset
-               : 0;
-}
-
-/* An address as records have it: an offset, and then a section. */
-static uint32_t take_rva(const struct model *model, struct cursor *in)
-{
-    uint32_t offset = take32(in);
-    return rva_of(&model->layout, take16(in), offset);
-}
+#include "read/pdb/reader.h"
 
 static bool parse_dbi(struct pdb_reader *reader, struct dbi *dbi)
 {
@@ -155,153 +102,10 @@ static bool read_contributions(struct pdb_reader *reader, struct cursor in)
     return ARRAY_SORT(reader->contributions);
 }
 
-/* Adds the module as a unit, with its ranges. */
-static bool add_unit(struct pdb_reader *reader, uint32_t index)
-{
-    struct text name = reader->modules.items[index].name;
-    if (!reader->source->is_own)
-        name = unit_name_of_file(name);
-    uint32_t unit =
-        decode(reader, &name)
-            ? model_add_unit(reader->model, name.size ? name : text_of("unnamed"), LANGUAGE_PASCAL)
-            : NONE;
-    for (uint32_t i = ARRAY_FIND(reader->contributions, index);
-         i != NONE && reader->contributions.items[i].module == index; i--)
-        if (unit == NONE ||
-            !model_add_range(reader->model, unit, reader->contributions.items[i].rva,
-                             reader->contributions.items[i].size))
-            return false;
-    return unit != NONE;
-}
-
-/* Returns the record's fields. */
-static struct cursor take_record(struct cursor *in, uint16_t *kind)
-{
-    struct cursor record = take_bytes(in, take16(in));
-    *kind = take16(&record);
-    in->is_short |= record.is_short;
-    return record;
-}
-
-static bool add_procedure(struct pdb_reader *reader, uint16_t kind, struct cursor in)
-{
-    uint32_t size, rva;
-    skip(&in, 12); /* the offsets of its parent, its end and the next procedure */
-    if (kind == S_THUNK32) {
-        rva = take_rva(reader->model, &in);
-        size = take16(&in);
-    } else {
-        size = take32(&in);
-        skip(&in, 12); /* where its prologue ends and its epilogue starts, and its type */
-        rva = take_rva(reader->model, &in);
-    }
-    skip(&in, 1); /* flags */
-    struct text name = take_string(&in);
-    return !rva || !name.size ||
-           (decode(reader, &name) && model_add_routine(reader->model, rva, size, name));
-}
-
-static bool read_procedures(struct pdb_reader *reader, struct cursor in)
-{
-    uint16_t kind;
-    skip(&in, MIN(in.size, 4)); /* the signature */
-    while (in.size && !in.is_short) {
-        struct cursor fields = take_record(&in, &kind);
-        bool is_procedure = kind == S_GPROC32 || kind == S_LPROC32 || kind == S_GPROC32_ID ||
-                            kind == S_LPROC32_ID || kind == S_THUNK32;
-        if (is_procedure && !add_procedure(reader, kind, fields))
-            return false;
-    }
-    return !in.is_short || msf_damaged(&reader->msf, "symbols of a module");
-}
-
-static struct cursor take_subsection(struct cursor *in, uint32_t *kind)
-{
-    *kind = take32(in);
-    struct cursor content = take_bytes(in, take32(in));
-    skip(in, MIN((0 - content.size) % 4, in->size));
-    return content;
-}
-
-/* A block names its file by an offset among the checksums, which holds an offset among the names.
- */
-static uint32_t file_of(struct pdb_reader *reader, struct cursor checksums, uint32_t entry)
-{
-    enum { STRINGS_AT = 12, LONGEST_PATH = 32 << 10 };
-    skip(&checksums, entry);
-    struct cursor in =
-        cursor_at(cursor_of(&reader->names), STRINGS_AT + (uint64_t)take32(&checksums));
-    in.size = MIN(in.size, (size_t)LONGEST_PATH);
-    struct text path = take_string(&in);
-    if (checksums.is_short || in.is_short) {
-        msf_damaged(&reader->msf, "source file names");
-        return NONE;
-    }
-    return decode(reader, &path) ? names_add(&reader->model->files, path) : NONE;
-}
-
-static bool read_line_blocks(struct pdb_reader *reader, struct cursor in, struct cursor checksums,
-                             uint32_t *last_entry, uint32_t *file)
-{
-    struct model *model = reader->model;
-    uint32_t start = take_rva(model, &in);
-    skip(&in, 2); /* flags */
-    uint32_t size = take32(&in);
-    while (in.size && start) {
-        uint32_t entry = take32(&in), count = take32(&in);
-        struct cursor block = take_bytes(&in, take32(&in) - UINT64_C(12)),
-                      rows = take_bytes(&block, 8 * (uint64_t)count);
-        if (rows.is_short)
-            return msf_damaged(&reader->msf, "line numbers");
-        if (entry != *last_entry || *file == NONE)
-            *file = file_of(reader, checksums, *last_entry = entry);
-        if (*file == NONE || !ARRAY_RESERVE(model->lines, count + 1))
-            return false;
-        while (rows.size) {
-            uint32_t offset = take32(&rows), number = take32(&rows) & LINE_NUMBER_MASK;
-            if (offset < size)
-                model->lines.items[model->lines.count++] = (struct line){
-                    start + offset,
-                    number == LINE_HIDDEN || number == LINE_ALWAYS_STEP ? 0 : number, *file};
-        }
-        if (!in.size)
-            model->lines.items[model->lines.count++] = (struct line){start + size, 0, *file};
-    }
-    return true;
-}
-
-static bool read_lines(struct pdb_reader *reader, struct cursor all)
-{
-    struct cursor checksums = cursor_over(NULL, 0);
-    uint32_t kind, last_entry = 0, file = NONE;
-    for (struct cursor in = all; in.size && !checksums.size;) {
-        struct cursor content = take_subsection(&in, &kind);
-        checksums = kind == SUBSECTION_CHECKSUMS ? content : checksums;
-    }
-    while (all.size) {
-        struct cursor content = take_subsection(&all, &kind);
-        if (kind == SUBSECTION_LINES &&
-            !read_line_blocks(reader, content, checksums, &last_entry, &file))
-            return false;
-    }
-    return !all.is_short || msf_damaged(&reader->msf, "line numbers");
-}
-
-static bool read_module(struct pdb_reader *reader, uint32_t index)
-{
-    const struct module *module = &reader->modules.items[index];
-    if (!add_unit(reader, index) || !msf_load(&reader->msf, module->stream, &reader->stream))
-        return false;
-    struct cursor in = cursor_of(&reader->stream), symbols = take_bytes(&in, module->symbols_size);
-    skip(&in, module->old_lines_size);
-    return read_procedures(reader, symbols) &&
-           read_lines(reader, take_bytes(&in, module->lines_size));
-}
-
 static bool read_modules(struct pdb_reader *reader)
 {
     for (uint32_t i = 0; i < reader->modules.count; i++)
-        if (!read_module(reader, i))
+        if (!pdb_read_module(reader, i))
             return false;
     reader->procedure_count = reader->model->routines.count;
     return ARRAY_SORT(reader->model->routines) && model_settle_ranges(reader->model);
@@ -326,7 +130,7 @@ static bool add_global(struct pdb_reader *reader, uint16_t kind, struct cursor i
         return true;
     struct text name = take_string(&in);
     const struct range *range = model_range_at(model, rva, NULL);
-    return decode(reader, &name) &&
+    return decode_pdb_name(reader, &name) &&
            (kind == S_PUB32 ? model_add_routine(model, rva, 0, name)
                             : model_add_variable(model, range ? range->unit : 0, rva, name));
 }
@@ -391,6 +195,8 @@ static void close_reader(struct pdb_reader *reader)
     name_decoder_free(&reader->decoder);
     buffer_close(&reader->dbi);
     buffer_close(&reader->names);
+    buffer_close(&reader->ids);
+    free(reader->id_offsets.items);
     buffer_close(&reader->stream);
     free(reader->modules.items);
     free(reader->contributions.items);
@@ -430,7 +236,7 @@ static bool read_part(void *state, uint32_t part, struct model *model, m2d_repor
     struct pdb_reader *reader = state;
     reader->model = model;
     reader->msf.report = report;
-    return read_module(reader, part);
+    return pdb_read_module(reader, part);
 }
 
 static void close_parts(void *reader)

@@ -25,10 +25,11 @@ struct walk {
     /* The routine in hand, if `is_open`. */
     bool is_open;
     size_t routine;
-    uint32_t scope; /* the innermost that is open; 0 until the routine needs one */
-    uint32_t parameters_left;
-    size_t depth;          /* of blocks within it */
-    bool follows_variable; /* the last record was one, so ranges are its */
+    uint32_t scope;                  /* the innermost that is open; 0 until the routine needs one */
+    struct td32_signature signature; /* its count is of the parameters that are still to come */
+    unsigned registers_taken;        /* by the parameters so far */
+    size_t depth;                    /* of blocks within it */
+    bool follows_variable;           /* the last record was one, so ranges are its */
 };
 
 static struct routine *routine_of(const struct walk *walk)
@@ -88,12 +89,12 @@ static void open_routine(struct walk *walk, struct cursor in)
                               .size = size,
                               .name =
                                   td32_public_name(td32, walk->unit, stored_name(td32, name, in))};
-    uint32_t result_type = td32_signature(td32, type, &walk->parameters_left);
+    walk->signature = td32_signature(td32, type);
     walk->is_open =
         model_add_range(model, walk->unit, start, size) && ARRAY_PUSH(model->routines, routine);
     td32->has_failed |= !walk->is_open;
-    if (walk->is_open && result_type)
-        open_root_scope(walk, result_type);
+    if (walk->is_open && walk->signature.result_type)
+        open_root_scope(walk, walk->signature.result_type);
 }
 
 /* A thunk or a `with` ends as a block does, and stands as one that covers nothing. */
@@ -105,6 +106,9 @@ static void open_block(struct walk *walk, uint16_t kind, struct cursor in)
     if (++walk->depth > MAX_BLOCK_DEPTH || !open_root_scope(walk, 0))
         return;
     struct span span = {start, kind == S_BLOCK ? start + MIN(size, UINT32_MAX - start) : start};
+    /* C++Builder can give a block a length that reaches past the block around it. */
+    struct spans outer = spans_of(walk->scopes, &walk->scopes->items[walk->scope - 1]);
+    span = outer.count ? span_overlap(span, *outer.items) : span;
     walk->scope =
         scopes_add(walk->scopes, (struct scope){.kind = SCOPE_BLOCK, .parent = walk->scope});
     walk->td32->has_failed |= !walk->scope || !scopes_add_span(walk->scopes, span);
@@ -117,7 +121,28 @@ static bool is_next_parameter(struct walk *walk, struct text name)
         return false;
     if (text_is(name, walk->td32->is_cxx ? "this" : "Self"))
         return true;
-    return walk->parameters_left && walk->parameters_left--;
+    return walk->signature.parameter_count && walk->signature.parameter_count--;
+}
+
+/* The calling convention fixes where a parameter is on entry, whatever the compiler records. */
+static void add_arrival(struct walk *walk, struct text name, uint32_t type)
+{
+    enum { REGISTER_COUNT = 3 };
+    struct td32_signature *signature = &walk->signature;
+    enum passing passing = td32_passing(walk->td32, type);
+    if (text_is(name, "Self"))
+        passing = walk->registers_taken ? PASSED_UNKNOWN : passing;
+    else if (signature->has_self && !walk->registers_taken)
+        passing = PASSED_UNKNOWN;
+    signature->passes_in_registers &=
+        passing != PASSED_UNKNOWN && walk->registers_taken < REGISTER_COUNT;
+    if (!signature->passes_in_registers || passing == PASSED_ON_STACK)
+        return;
+    struct location arrival = {
+        .end = 1,
+        .kind = passing == PASSED_BY_ADDRESS ? LOCATION_MEMORY : LOCATION_REGISTER,
+        .register_number = (uint16_t)(REGISTER_BORLAND_ARGUMENT + walk->registers_taken++)};
+    walk->td32->has_failed |= !scopes_add_location(walk->scopes, arrival);
 }
 
 /* A register with no ranges is no place: Delphi names one for the whole routine, yet puts other
@@ -141,6 +166,8 @@ static void add_variable(struct walk *walk, uint16_t kind, struct cursor in)
                             .value = offset};
     td32->has_failed |= !scopes_add_local(walk->scopes, local) ||
                         (kind == S_FRAME_VARIABLE && !scopes_add_location(walk->scopes, home));
+    if (local.is_parameter && !td32->has_failed)
+        add_arrival(walk, name, type);
     walk->follows_variable = !td32->has_failed;
 }
 

@@ -52,8 +52,17 @@ struct text td32_type_name(struct td32 *td32, uint32_t number);
 uint32_t td32_type(struct td32 *td32, uint32_t index);
 /* Reads what pointers lead to. */
 void td32_finish_types(struct td32 *td32);
-/* A routine's result type and its number of parameters, without the hidden ones. */
-uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_count);
+struct td32_signature {
+    uint32_t result_type;
+    uint32_t parameter_count; /* without the hidden ones */
+    bool has_self, passes_in_registers;
+};
+
+struct td32_signature td32_signature(struct td32 *td32, uint32_t index);
+
+/* How Delphi's `register` convention passes a parameter of a type index. */
+enum passing { PASSED_IN_REGISTER, PASSED_BY_ADDRESS, PASSED_ON_STACK, PASSED_UNKNOWN };
+enum passing td32_passing(struct td32 *td32, uint32_t index);
 
 /* symbols.c */
 void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records);

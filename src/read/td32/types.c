@@ -158,12 +158,31 @@ static uint32_t convert_primitive(struct td32 *td32, uint32_t index)
     return 0;
 }
 
+enum { MODE_POINTER, MODE_REFERENCE };
+
+static unsigned take_pointer_mode(struct cursor *in)
+{
+    return take16(in) >> 5 & 7;
+}
+
+/* The index of its elements' type, if the index is that of an array of no fixed length. Else 0. */
+static uint32_t element_of_open_array(const struct td32 *td32, uint32_t index)
+{
+    uint16_t leaf;
+    struct cursor in = record_at(td32, index, &leaf);
+    uint32_t element = take32(&in);
+    skip(&in, 8); /* the type of its index, and its name */
+    return leaf == LF_PASCAL_ARRAY && take_number(&in) == -1 ? element : 0;
+}
+
 /* Delphi calls an object a reference to its class. It can be nil, so here it is a pointer. */
 static uint32_t convert_pointer(struct td32 *td32, struct cursor in)
 {
-    enum { MODE_POINTER, MODE_REFERENCE };
-    uint16_t target_leaf, mode = take16(&in) >> 5 & 7;
-    uint32_t target = take32(&in);
+    uint16_t target_leaf;
+    unsigned mode = take_pointer_mode(&in);
+    uint32_t target = take32(&in), element = element_of_open_array(td32, target);
+    if (mode == MODE_POINTER && element)
+        return add_pointer(td32, TYPE_DYNAMIC_ARRAY, element);
     record_at(td32, target, &target_leaf);
     bool is_reference =
         mode == MODE_REFERENCE && target != T_VOID && (td32->is_cxx || target_leaf != LF_CLASS);
@@ -208,13 +227,41 @@ static void gather_field(struct td32 *td32, uint32_t index, uint32_t name, int64
         index = take32(&bits);
     }
     member.type = convert(td32, index, depth);
-    if (name && member.type)
+    if (name && leaf != LF_PROPERTY)
         member.name = td32_keep(td32, td32_raw_name(td32, name));
     struct type type = type_of(td32, member.type);
-    bool is_base = type.kind == TYPE_CLASS || type.kind == TYPE_RECORD;
-    if (member.type && offset >= 0 && (member.name.size || (!name && is_base)) &&
+    bool is_base = member.type && (type.kind == TYPE_CLASS || type.kind == TYPE_RECORD);
+    if (offset >= 0 && (member.name.size || (!name && is_base)) &&
         member.first_bit + member.bit_count <= 8 * (uint64_t)type.size)
         gather(td32, member);
+}
+
+/* A field whose type is not understood becomes the bytes up to the next field. */
+static void give_bytes_to_unknown_fields(struct td32 *td32, const struct type *owner, size_t first)
+{
+    int64_t next = owner->size, offset = owner->size;
+    for (size_t i = td32->members.count; i-- > first;) {
+        struct member *member = &td32->members.items[i];
+        next = member->value < offset ? offset : next;
+        offset = member->value;
+        if (!member->type && next > offset && next <= owner->size)
+            member->type =
+                add(td32, (struct type){.kind = TYPE_BYTES, .size = (uint32_t)(next - offset)});
+    }
+}
+
+/* Delphi 7 gives an enumeration no size. It has the least that holds its values, unless the program
+ * asked for more, and the low bytes have the value even then. */
+static uint32_t size_for_values(const struct td32 *td32, size_t first)
+{
+    int64_t low = 0, high = 0;
+    for (size_t i = first; i < td32->members.count; i++) {
+        low = MIN(low, td32->members.items[i].value);
+        high = MAX(high, td32->members.items[i].value);
+    }
+    return low >= INT8_MIN && high <= (low < 0 ? INT8_MAX : UINT8_MAX)      ? 1
+           : low >= INT16_MIN && high <= (low < 0 ? INT16_MAX : UINT16_MAX) ? 2
+                                                                            : 4;
 }
 
 /* False at an entry of an unknown size, after which nothing can be read. */
@@ -267,6 +314,10 @@ static uint32_t add_with_list(struct td32 *td32, struct type type, uint32_t list
         else
             goes_on = gather_entry(td32, &in, type.kind == TYPE_ENUMERATION, depth);
     }
+    if (type.kind != TYPE_ENUMERATION)
+        give_bytes_to_unknown_fields(td32, &type, first);
+    else if (!type.size)
+        type.size = size_for_values(td32, first);
     return add_with_members(td32, type, first);
 }
 
@@ -298,7 +349,7 @@ static uint32_t convert_enumeration(struct td32 *td32, struct cursor in, uint32_
     struct type type = {.kind = TYPE_ENUMERATION,
                         .size = size ? size : type_of(td32, convert(td32, base, depth)).size,
                         .name = td32_type_name(td32, take32(&in))};
-    return type.size ? add_with_list(td32, type, list, depth) : 0;
+    return add_with_list(td32, type, list, depth);
 }
 
 /* Integer and Byte are subranges too. Each becomes a type of its base's kind, in its own size. */
@@ -354,6 +405,11 @@ static uint32_t convert_array(struct td32 *td32, struct cursor in, unsigned dept
     struct type type = {
         .kind = TYPE_ARRAY, .target = element, .name = td32_type_name(td32, take32(&in))};
     type.size = take_size(&in);
+    /* Where the elements are larger than their type says, it is not known which bytes count. */
+    uint32_t count = take_size(&in);
+    if (type_of(td32, element).kind == TYPE_ENUMERATION && !td32->is_cxx && count &&
+        count * (uint64_t)element_size != type.size)
+        return add(td32, (struct type){.kind = TYPE_BYTES, .size = type.size, .name = type.name});
     type.low = leaf == LF_SUBRANGE ? (int32_t)take_number(&bounds) : 0;
     type.high = element_size ? type.low + type.size / element_size - 1 : 0;
     return element_size ? add(td32, type) : 0;
@@ -408,6 +464,10 @@ static uint32_t convert_record(struct td32 *td32, uint32_t index, unsigned depth
     case LF_CLOSURE:
         return add(td32,
                    (struct type){.kind = TYPE_METHOD_POINTER, .size = 2 * pointer_size(td32)});
+    case LF_VARIANT:
+        return add(td32, (struct type){.kind = TYPE_BYTES,
+                                       .size = 8 + 2 * pointer_size(td32),
+                                       .name = text_of("Variant")});
     case LF_CLASS_REFERENCE:
         return convert(td32, T_POINTER | T_VOID, depth);
     default:
@@ -445,15 +505,40 @@ void td32_finish_types(struct td32 *td32)
     }
 }
 
-uint32_t td32_signature(struct td32 *td32, uint32_t index, uint32_t *parameter_count)
+struct td32_signature td32_signature(struct td32 *td32, uint32_t index)
+{
+    enum { CONVENTION_REGISTER = 12 };
+    uint16_t leaf;
+    struct cursor in = record_at(td32, index, &leaf);
+    if (leaf != LF_PROCEDURE && leaf != LF_METHOD_TYPE)
+        return (struct td32_signature){0};
+    struct td32_signature signature = {.result_type = td32_type(td32, take32(&in))};
+    if (leaf == LF_METHOD_TYPE) {
+        skip(&in, 4); /* its class */
+        signature.has_self = take32(&in);
+    }
+    signature.passes_in_registers =
+        take8(&in) == CONVENTION_REGISTER && !td32->is_cxx && !td32->model->layout.is64;
+    skip(&in, 1); /* flags */
+    signature.parameter_count = take16(&in);
+    return signature;
+}
+
+enum passing td32_passing(struct td32 *td32, uint32_t index)
 {
     uint16_t leaf;
     struct cursor in = record_at(td32, index, &leaf);
-    uint32_t result = take32(&in);
-    if (leaf == LF_METHOD_TYPE)
-        skip(&in, 8); /* its class, and the type of Self */
-    skip(&in, 2);     /* the calling convention, and flags */
-    bool is_routine = leaf == LF_PROCEDURE || leaf == LF_METHOD_TYPE;
-    *parameter_count = is_routine ? take16(&in) : 0;
-    return is_routine ? td32_type(td32, result) : 0;
+    /* An open array has a hidden parameter for its length. */
+    if (leaf == LF_POINTER && take_pointer_mode(&in) == MODE_REFERENCE &&
+        element_of_open_array(td32, take32(&in)))
+        return PASSED_UNKNOWN;
+    uint32_t number = td32_type(td32, index);
+    struct type type = type_of(td32, number);
+    bool is_whole = type_is_record(&type) || type.kind == TYPE_ARRAY || type.kind == TYPE_SET ||
+                    type.kind == TYPE_SHORT_STRING || type.kind == TYPE_BYTES;
+    if (!type.size || type.size == 3)
+        return PASSED_UNKNOWN;
+    if (type.kind == TYPE_FLOAT || (type.size > 4 && !is_whole))
+        return PASSED_ON_STACK;
+    return type.size > 4 || type.kind == TYPE_SHORT_STRING ? PASSED_BY_ADDRESS : PASSED_IN_REGISTER;
 }

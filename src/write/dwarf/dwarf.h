@@ -21,6 +21,7 @@ struct dwarf {
     struct shapes shapes;
     struct file_table files;                   /* of the unit in hand */
     uint32_t *type_offsets;                    /* for each type; 0 if nothing needs it */
+    uint32_t unknown_type_offset;              /* for a global that only a map knows */
     struct buffer location_lists, range_lists; /* gathered while .debug_info is written */
 };
 

@@ -52,7 +52,10 @@ static void put_globals(struct dwarf *dwarf, const struct unit *unit, struct buf
         entry_fixed(&entry, AT_LOCATION, FORM_BLOCK1, 1 + address_size(&model->layout), 1);
         put_number(out, OP_ADDR, 1);
         put_address(out, model, variable->rva);
-        entry_type(&entry, dwarf, variable->type);
+        if (variable->type)
+            entry_type(&entry, dwarf, variable->type);
+        else
+            entry_fixed(&entry, AT_TYPE, FORM_REF_ADDR, dwarf->unknown_type_offset, 4);
         entry_end(&entry, &dwarf->shapes);
     }
 }

@@ -266,6 +266,12 @@ static uint32_t put_type(const struct type_writer *writer, const struct type *ty
 void dwarf_put_types(struct dwarf *dwarf, uint64_t section_start, struct buffer *out)
 {
     struct type_writer writer = {dwarf, &dwarf->model->types, section_start, out};
+    /* With no type at all, gdb shows a variable's first four bytes as a number. */
+    if (dwarf->model->variables.count)
+        dwarf->unknown_type_offset = put_with_members(
+            &writer, TAG_STRUCTURE_TYPE,
+            &(struct type){
+                .kind = TYPE_RECORD, .is_declaration = true, .name = text_of("unknown type")});
     size_t start = out->count;
     bool is_pascal = dwarf->model->units.items[0].language == LANGUAGE_PASCAL;
     for (int round = 0; round < 2; round++) {

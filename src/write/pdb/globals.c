@@ -62,7 +62,7 @@ bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer)
         if (is_routine)
             put_procedure_reference(out, pdb->procedures[i], symbol.name);
         else
-            put_symbol(out, S_GDATA32, 0, &model->layout, symbol);
+            put_symbol(out, S_GDATA32, pdb_type(&pdb->types, symbol.type), &model->layout, symbol);
     }
     msf_end_stream(writer, STREAM_RECORDS);
     return pdb->records;

@@ -1,16 +1,10 @@
 /* The module streams: each unit's procedure records, source files and lines. */
 #include "pe/image.h"
 #include "write/file_table.h"
-#include "write/pdb/streams.h"
+#include "write/pdb/procedures.h"
 
 enum { MAX_MODULES = 65000 };
-enum {
-    OBJNAME_FIELDS = 4,
-    COMPILE_FIELDS = 22,
-    PROCEDURE_FIELDS = 35,
-    SECTION_FIELDS = 16,
-    END_SIZE = 4
-};
+enum { OBJNAME_FIELDS = 4, COMPILE_FIELDS = 22, SECTION_FIELDS = 16 };
 enum {
     CV_LANGUAGE_CXX = 1,
     CV_LANGUAGE_PASCAL = 4,
@@ -70,24 +64,6 @@ bool pdb_plan_modules(struct pdb *pdb)
     return true;
 }
 
-static void put_procedure(const struct pdb *pdb, const struct routine *routine,
-                          struct msf_writer *writer)
-{
-    enum { END_AT = 4, SIZE_AT = 12, EPILOGUE_AT = 20, PLACE_AT = 28 };
-    struct buffer *out = &writer->buffer;
-    uint8_t *fields = put_record(out, S_GPROC32, PROCEDURE_FIELDS, routine->name);
-    if (!fields)
-        return;
-    /* It has no parent, next, prologue or type. Readers skip to its end record by the offset. */
-    memset(fields, 0, PROCEDURE_FIELDS);
-    store(fields + END_AT, msf_stream_offset(writer), 4);
-    store(fields + SIZE_AT, routine->size, 4);
-    store(fields + EPILOGUE_AT, routine->size - 1, 4);
-    store_place(fields + PLACE_AT, &pdb->model->layout, routine->start);
-    put_number(out, (uint32_t)S_END << 16 | (END_SIZE - 2), END_SIZE);
-    buffer_drain(out);
-}
-
 /* Sets `entries`: for each file of the table, the offset by which lines name it. */
 static void put_checksums(struct pdb *pdb, const struct file_table *files, uint32_t *entries,
                           struct buffer *out)
@@ -114,10 +90,9 @@ static void put_checksums(struct pdb *pdb, const struct file_table *files, uint3
 }
 
 /* samply reads one subsection for a routine, and lends a neighbour's lines to one that has none. */
-static void put_lines(const struct model *model, const struct routine *routine,
+static void put_lines(const struct model *model, const struct routine *routine, struct lines lines,
                       const uint32_t *entries, struct buffer *out)
 {
-    struct lines lines = lines_of(model, routine);
     uint8_t *start =
         buffer_room(out, LINES_HEADER_SIZE + lines.count * (BLOCK_HEADER_SIZE + ROW_SIZE));
     if (!start)
@@ -141,50 +116,108 @@ static void put_lines(const struct model *model, const struct routine *routine,
     buffer_drain(out);
 }
 
-static void put_module(struct pdb *pdb, struct pdb_module *module, struct file_table *files,
-                       uint32_t *entries, struct msf_writer *writer)
+/* In inlined code, the routine's own line is that of the call. */
+static void put_own_lines(struct procedure_writer *writer, const struct routine *routine)
 {
-    struct buffer *out = &writer->buffer;
+    const struct model *model = writer->pdb->model;
+    const struct scope *root = scope_of(model, routine);
+    struct buffer *out = &writer->stream->buffer;
+    ARRAY(struct line) rows = {0};
+    if (!root || !has_inlined_calls(root)) {
+        put_lines(model, routine, lines_of(model, routine), writer->file_entries, out);
+        return;
+    }
+    if (list_frame_lines(model, routine, root, &writer->lines) &&
+        ARRAY_RESERVE(rows, writer->lines.count)) {
+        FOR_EACH (const struct line_span, line, writer->lines) {
+            uint32_t file =
+                line->number || !rows.count ? line->file : rows.items[rows.count - 1].file;
+            if (line->number || rows.count)
+                rows.items[rows.count++] = (struct line){line->start, line->number, file};
+        }
+        put_lines(model, routine, (struct lines){rows.items, rows.count}, writer->file_entries,
+                  out);
+    } else {
+        out->has_failed = true;
+    }
+    free(rows.items);
+}
+
+static void put_inlinees(struct procedure_writer *writer)
+{
+    struct buffer *out = &writer->stream->buffer;
+    if (!writer->inlinees.count)
+        return;
+    put_number(out, SUBSECTION_INLINEES, 4);
+    size_t length = begin_length(out, 4);
+    put_number(out, 0, 4); /* each has one file */
+    put_bytes(out, writer->inlinees.items, writer->inlinees.count * sizeof(struct inlinee));
+    end_length(out, length, 4);
+    writer->inlinees.count = 0;
+    free(writer->inlinee_indices.slots);
+    writer->inlinee_indices = (struct number_map){0};
+}
+
+/* Inlined calls name their files as the lines do, so the files are numbered first. */
+static void put_module(struct procedure_writer *writer, struct pdb_module *module,
+                       struct file_table *files, struct buffer *checksums)
+{
+    struct pdb *pdb = writer->pdb;
+    struct buffer *out = &writer->stream->buffer;
     const struct model *model = pdb->model;
     const struct unit *unit = &model->units.items[module->first_unit];
-    put_preamble(&model->layout, unit->name,
-                 unit->language == LANGUAGE_PASCAL ? CV_LANGUAGE_PASCAL : CV_LANGUAGE_CXX, out);
     file_table_clear(files);
-    for (const struct range *range = NULL; (range = next_range(model, module, range));) {
+    for (const struct range *range = NULL; (range = next_range(model, module, range));)
         file_table_add(files, model, range);
-        FOR_EACH (const struct routine, routine, routines_of(model, range)) {
-            pdb->procedures[routine - model->routines.items] = (struct pdb_procedure){
-                (uint32_t)(module - pdb->modules.items), msf_stream_offset(writer)};
-            put_procedure(pdb, routine, writer);
-        }
-    }
-    module->symbols_size = msf_stream_offset(writer);
     module->first_file = (uint32_t)pdb->module_files.count;
     module->file_count = (uint32_t)files->count;
+    checksums->count = 0;
     if (files->count)
-        put_checksums(pdb, files, entries, out);
+        put_checksums(pdb, files, writer->file_entries, checksums);
+
+    put_preamble(&model->layout, unit->name,
+                 unit->language == LANGUAGE_PASCAL ? CV_LANGUAGE_PASCAL : CV_LANGUAGE_CXX, out);
+    for (const struct range *range = NULL; (range = next_range(model, module, range));) {
+        FOR_EACH (const struct routine, routine, routines_of(model, range)) {
+            pdb->procedures[routine - model->routines.items] = (struct pdb_procedure){
+                (uint32_t)(module - pdb->modules.items), msf_stream_offset(writer->stream)};
+            put_procedure(writer, routine);
+        }
+    }
+    module->symbols_size = msf_stream_offset(writer->stream);
+    put_text(out, buffer_text(checksums));
+    put_inlinees(writer);
     for (const struct range *range = NULL;
          files->count && (range = next_range(model, module, range));)
         FOR_EACH (const struct routine, routine, routines_of(model, range))
-            put_lines(model, routine, entries, out);
-    module->lines_size = msf_stream_offset(writer) - module->symbols_size;
+            put_own_lines(writer, routine);
+    module->lines_size = msf_stream_offset(writer->stream) - module->symbols_size;
     put_number(out, 0, 4); /* no references to globals */
 }
 
-bool pdb_write_modules(struct pdb *pdb, struct msf_writer *writer)
+bool pdb_write_modules(struct pdb *pdb, struct msf_writer *stream)
 {
     struct file_table files;
-    uint32_t *entries = array_new(pdb->model->files.count, sizeof *entries);
-    bool succeeded = file_table_new(&files, pdb->model) && entries;
+    struct buffer checksums = {0};
+    struct procedure_writer writer = {.pdb = pdb,
+                                      .stream = stream,
+                                      .file_entries =
+                                          array_new(pdb->model->files.count, sizeof(uint32_t))};
+    bool succeeded = file_table_new(&files, pdb->model) && writer.file_entries;
     put_number(&pdb->strings, 0, 1);
-    for (size_t i = 0; succeeded && !writer->buffer.has_failed && i < pdb->modules.count; i++) {
-        put_module(pdb, &pdb->modules.items[i], &files, entries, writer);
-        msf_end_stream(writer, STREAM_FIRST_MODULE + i);
+    for (size_t i = 0; succeeded && !stream->buffer.has_failed && i < pdb->modules.count; i++) {
+        put_module(&writer, &pdb->modules.items[i], &files, &checksums);
+        msf_end_stream(stream, STREAM_FIRST_MODULE + i);
     }
     pdb->files_size = pdb->strings.count;
     file_table_free(&files);
-    free(entries);
-    return succeeded && !pdb->strings.has_failed;
+    free(writer.file_entries);
+    free(writer.inlinees.items);
+    free(writer.inlinee_indices.slots);
+    free(writer.lines.items);
+    free(writer.lines.calls.items);
+    buffer_close(&writer.scratch);
+    return buffer_close(&checksums) && succeeded && !pdb->strings.has_failed;
 }
 
 void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,

@@ -3,7 +3,7 @@
 #include "read/pdb/msf.h"
 #include "write/pdb/streams.h"
 
-enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508, TYPES_VERSION = 20040203 };
+enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508 };
 
 static void pdb_free(struct pdb *pdb);
 
@@ -32,6 +32,8 @@ static void pdb_free(struct pdb *pdb)
     if (!pdb)
         return;
     free(pdb->msf.streams);
+    pdb_types_free(&pdb->types);
+    type_stream_free(&pdb->ids);
     free(pdb->modules.items);
     free(pdb->unit_modules);
     free(pdb->procedures);
@@ -52,8 +54,8 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
         return pdb_order_by_name(pdb) && pdb_order_by_address(pdb);
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->msf.block_size, report);
-    bool succeeded = pdb_write_modules(pdb, &writer) && pdb_write_records(pdb, &writer) &&
-                     pdb_write_frames(pdb, &writer);
+    bool succeeded = pdb_types_start(&pdb->types, pdb->model) && pdb_write_modules(pdb, &writer) &&
+                     pdb_write_records(pdb, &writer) && pdb_write_frames(pdb, &writer);
     pdb->end = writer.stream_start;
     return buffer_close(out) && succeeded;
 }
@@ -109,15 +111,6 @@ static void put_info(struct digest guid, uint32_t age, struct buffer *out)
     put_number(out, FEATURE_HAS_IDS, 4);
 }
 
-/* Readers want the type and id streams even when they are empty. */
-static void put_no_types(struct buffer *out)
-{
-    enum { HEADER_SIZE = 56, FIRST_TYPE = 0x1000, HASH_BUCKETS = 0x3FFFF };
-    const uint32_t header[HEADER_SIZE / 4] = {
-        TYPES_VERSION, HEADER_SIZE, FIRST_TYPE, FIRST_TYPE, 0, UINT32_MAX, 4, HASH_BUCKETS};
-    put_bytes(out, header, sizeof header);
-}
-
 static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
                        struct cursor section_table, m2d_report *report)
 {
@@ -131,10 +124,8 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
     msf_end_stream(&writer, STREAM_NAMES);
     pdb_put_dbi(pdb, age, section_table, out);
     msf_end_stream(&writer, STREAM_DBI);
-    put_no_types(out);
-    msf_end_stream(&writer, STREAM_TYPES);
-    put_no_types(out);
-    msf_end_stream(&writer, STREAM_IDS);
+    type_stream_write(&pdb->types.stream, STREAM_TYPES, STREAM_TYPE_HASHES, &writer);
+    type_stream_write(&pdb->ids, STREAM_IDS, STREAM_ID_HASHES, &writer);
     put_number(out, pdb->model->layout.base, 8);
     msf_end_stream(&writer, STREAM_OWN);
     put_info(guid, age, out);

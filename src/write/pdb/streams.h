@@ -6,6 +6,7 @@
 #include "formats/pdb.h"
 #include "write/outputs.h"
 #include "write/pdb/msf.h"
+#include "write/pdb/types.h"
 
 #define LINKER_MODULE "* Linker *"
 
@@ -19,6 +20,8 @@ enum {
     STREAM_NAMES,
     STREAM_OWN,
     STREAM_FRAMES,
+    STREAM_TYPE_HASHES,
+    STREAM_ID_HASHES,
     STREAM_FIRST_MODULE
 };
 
@@ -48,6 +51,8 @@ struct pdb_records {
 struct pdb {
     const struct model *model;
     struct msf msf;
+    struct pdb_types types;
+    struct type_stream ids;           /* of the routines that were inlined */
     ARRAY(struct pdb_module) modules; /* the linker's module follows these */
     uint32_t *unit_modules;           /* for each unit */
     struct pdb_procedure *procedures; /* for each routine */
