@@ -27,7 +27,7 @@ windows: $(WINDOWS)/include/xxhash.h $(WINDOWS)/zydis/libzydis.a
 		CPPFLAGS='-isystem $(WINDOWS)/include -isystem $(WINDOWS)/zydis/include -D_WIN32_WINNT=0x0601 \
 			-DZYDIS_STATIC_BUILD -DZYCORE_STATIC_BUILD' \
 		LDFLAGS='-static -municode -s -Wl,--no-insert-timestamp' RESOURCES=$(WINDOWS)/resources.o \
-		LIBS='$(WINDOWS)/zydis/libzydis.a -lz -lcrypt32'
+		LIBS='$(WINDOWS)/zydis/libzydis.a -lsupc++ -lz -lcrypt32'
 
 COMMA = ,
 $(BUILD)/resources.o: packaging/windows/map2dwarf.rc packaging/windows/map2dwarf.manifest include/map2dwarf.h

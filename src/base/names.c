@@ -8,7 +8,7 @@ struct name_slot {
 };
 
 /* Eight bytes at a time, with the bit that tells letter case set in each. */
-static uint32_t hash_name(struct text name)
+uint32_t names_hash(struct text name)
 {
     uint64_t hash = name.size;
     for (size_t at = 0; at < name.size; at += 8) {
@@ -58,7 +58,7 @@ uint32_t names_add(struct names *names, struct text name)
 {
     if (names->count * 2 >= names->slot_count && !grow_slots(names))
         return NONE;
-    uint32_t hash = hash_name(name);
+    uint32_t hash = names_hash(name);
     struct name_slot *slot = slot_of(names, name, hash);
     if (slot->number == NONE && pool_keep(&names->pool, &name) && ARRAY_PUSH(*names, name))
         *slot = (struct name_slot){(uint32_t)names->count - 1, hash};
@@ -67,7 +67,7 @@ uint32_t names_add(struct names *names, struct text name)
 
 uint32_t names_find(const struct names *names, struct text name)
 {
-    return names->count ? slot_of(names, name, hash_name(name))->number : NONE;
+    return names->count ? slot_of(names, name, names_hash(name))->number : NONE;
 }
 
 void names_lower(struct names *names, uint32_t number)

@@ -14,6 +14,9 @@ struct names {
     struct pool pool;
 };
 
+/* Blind to letter case. */
+uint32_t names_hash(struct text name);
+
 /* The number of the name, which is added if it is new. NONE when memory runs out. */
 uint32_t names_add(struct names *names, struct text name);
 /* The number of the name, or NONE. */

@@ -7,7 +7,9 @@ struct api_row {
     const char *names; /* parted by blanks */
 };
 
+#include "base/path.h"
 #include "code/windows_api.inc"
+#include "demangle/borland.h"
 
 enum { MAX_IMPORTS = 1 << 17, LARGEST_TABLES = 8 << 20 };
 
@@ -24,6 +26,10 @@ struct import {
 };
 
 struct importing {
+    bool (*on_import)(struct importing *importing, struct text dll, struct text name,
+                      uint32_t slot);
+    struct import_names *names;
+    struct buffer scratch;
     struct number_map *pops;
     struct number_map wanted; /* from the hash of a name to the index of its last import */
     ARRAY(struct import) imports;
@@ -39,7 +45,7 @@ static struct cursor tables_at(const struct importing *importing, uint32_t rva)
 
 static struct text name_at(const struct importing *importing, uint32_t rva)
 {
-    enum { LONGEST = 100 };
+    enum { LONGEST = 256 };
     struct cursor name = tables_at(importing, rva);
     name.size = MIN(name.size, (size_t)LONGEST);
     return take_string(&name);
@@ -77,21 +83,45 @@ static bool is_among(struct text dll, const char *list)
     return false;
 }
 
+static bool note_for_pops(struct importing *importing, struct text dll, struct text name,
+                          uint32_t slot)
+{
+    bool is_c_library = is_among(dll, " msvcrt.dll ucrtbase.dll ");
+    return (!is_c_library && !is_among(dll, WINDOWS_DLLS)) ||
+           ((!is_c_library || set_pops(importing, slot, 0)) && want(importing, name, slot));
+}
+
+static bool note_name(struct importing *importing, struct text dll, struct text name, uint32_t slot)
+{
+    struct buffer *out = &importing->scratch;
+    out->count = 0;
+    put_printf(out, "%.*s.", TEXT_ARGS(name_stem(dll)));
+    if (!text_starts(name, "@"))
+        put_text(out, name);
+    else if (!borland_demangle(name, STYLE_CXX, out))
+        return true;
+    for (size_t i = 0; i < out->count; i++) {
+        if (out->items[i] < ' ' || out->items[i] > '~')
+            return true;
+        out->items[i] =
+            i < name_stem(dll).size ? (uint8_t)lower_case((char)out->items[i]) : out->items[i];
+    }
+    uint32_t *index = name.size ? number_map_at(&importing->names->by_slot, slot) : NULL;
+    return !name.size ||
+           (index && (*index = names_add(&importing->names->names, buffer_text(out))) != NONE);
+}
+
 static bool read_dll(struct importing *importing, const struct table_form *form,
                      const uint8_t *descriptor)
 {
     enum { HINT_SIZE = 2 };
     struct text dll = name_at(importing, load32(descriptor + form->dll_at));
-    bool is_c_library = is_among(dll, " msvcrt.dll ucrtbase.dll ");
-    if (!is_c_library && !is_among(dll, WINDOWS_DLLS))
-        return true;
-    /* Borland's linkers leave the names in the slots alone. */
+    /* Borland's linkers have the names only in the slots themselves. */
     uint32_t slot = load32(descriptor + form->slots_at),
              names_rva = load32(descriptor + form->names_at);
     struct cursor names = tables_at(importing, names_rva ? names_rva : slot);
     for (uint32_t name; importing->steps++ < MAX_IMPORTS && (name = take32(&names)); slot += 4)
-        if ((is_c_library && !set_pops(importing, slot, 0)) ||
-            !want(importing, name_at(importing, name + HINT_SIZE), slot))
+        if (!importing->on_import(importing, dll, name_at(importing, name + HINT_SIZE), slot))
             return false;
     return true;
 }
@@ -133,7 +163,7 @@ static bool answer_from_row(struct importing *importing, const struct api_row *r
 
 bool find_import_pops(const struct pe_image *image, struct number_map *pops)
 {
-    struct importing importing = {.pops = pops};
+    struct importing importing = {.on_import = note_for_pops, .pops = pops};
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < COUNT_OF(FORMS); i++)
         succeeded = read_directory(&importing, image, &FORMS[i]);
@@ -144,4 +174,13 @@ bool find_import_pops(const struct pe_image *image, struct number_map *pops)
     free(importing.wanted.slots);
     free(importing.imports.items);
     return succeeded;
+}
+
+bool find_import_names(const struct pe_image *image, struct import_names *names)
+{
+    struct importing importing = {.on_import = note_name, .names = names};
+    bool succeeded = true;
+    for (size_t i = 0; succeeded && i < COUNT_OF(FORMS); i++)
+        succeeded = read_directory(&importing, image, &FORMS[i]);
+    return buffer_close(&importing.scratch) && succeeded;
 }

@@ -12,7 +12,7 @@ bool add_frames(struct model *model, struct code *code, m2d_report *report)
 
 /* Locals need the frames. New routines come last, since they would outdate the survey. */
 static code_pass *const PASSES[] = {add_frames, place_locals, rebase_cfa_locals,
-                                    add_unlisted_routines};
+                                    add_unlisted_routines, name_thunks};
 
 bool run_code_passes(struct model *model, struct code *code, m2d_report *report)
 {

@@ -8,7 +8,7 @@
 /* A pass gets a finished model, and leaves one. */
 typedef bool code_pass(struct model *model, struct code *code, m2d_report *report);
 
-code_pass add_frames, add_unlisted_routines, place_locals, rebase_cfa_locals;
+code_pass add_frames, add_unlisted_routines, place_locals, rebase_cfa_locals, name_thunks;
 
 /* Runs them all, in order. With no image, the code has no sections. */
 bool run_code_passes(struct model *model, struct code *code, m2d_report *report);

@@ -203,7 +203,9 @@ static bool add_places(struct placing *placing, const struct local *local,
     uint32_t reached = routine->start, home_start = routine->start + EBP_PROLOGUE_SIZE;
     if (is_passed_on_stack && !add_stack_arrival(placing, *home))
         return false;
+    bool has_listed_end = false; /* the compiler says up to where the register is the place */
     if (registers.count && registers.items->start == routine->start && !is_passed_on_stack) {
+        has_listed_end = registers.items->end > routine->start + 1;
         arrival = registers.items++;
         registers.count--;
     }
@@ -215,7 +217,9 @@ static bool add_places(struct placing *placing, const struct local *local,
         reached =
             stored ? MIN(routine->start + stored, arrival->end) : end_before_call(placing, arrival);
         reached = registers.count ? MIN(reached, registers.items->start) : reached;
-        home_start = stored ? routine->start + stored : MAX(reached, first_statement(placing));
+        home_start = stored           ? routine->start + stored
+                     : has_listed_end ? reached
+                                      : MAX(reached, first_statement(placing));
         if (!add(placing, *arrival, routine->start, reached))
             return false;
     }

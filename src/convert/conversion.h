@@ -8,7 +8,8 @@ struct conversion {
     struct workspace space;
     struct pe_original original;
     struct sources sources;
-    const struct source *chosen; /* the one that was read first */
+    struct kept_debug kept; /* its source is NULL if there is nothing to keep */
+    struct source *chosen;  /* the one that was read first */
     struct code code;
     struct model model;
     struct digest program;   /* see program_identity */

@@ -3,6 +3,7 @@
 #include "code/passes.h"
 #include "convert/conversion.h"
 #include "convert/replacing.h"
+#include "model/naming.h"
 #include "pe/debug_link.h"
 
 /* Looks through an earlier conversion. Where that fails, `original` is the image as it is. */
@@ -42,12 +43,15 @@ static bool is_to_be_skipped(const struct conversion *conversion)
     const m2d_options *options = conversion->space.options;
     if (!conversion->space.job->is_from_folder)
         return false;
-    /* DWARF is a source only for other kinds of output. */
-    FOR_EACH (const struct source, source, conversion->sources)
+    FOR_EACH (const struct source, source, conversion->sources) {
+        /* What the compiler left in the image is reason enough only for other kinds of output. */
+        bool is_reason =
+            source->origin == ORIGIN_LINKED || !source->kind->is_the_compilers ||
+            (source->kind != &COFF_SOURCE && (options->read_only || options->no_dwarf));
         if (source->origin == ORIGIN_BESIDE || source->origin == ORIGIN_NAMED ||
-            (!source->is_empty &&
-             (source->kind != &DWARF_SOURCE || options->read_only || options->no_dwarf)))
+            (!source->is_empty && is_reason))
             return false;
+    }
     return true;
 }
 
@@ -62,12 +66,6 @@ static bool check_image(struct conversion *conversion)
         return false;
     if (options->read_only)
         return true;
-    bool would_link_twice = job_side_path(space->job, &DEBUG_FILE_OUTPUT) &&
-                            section_named(&image->layout, DEBUG_LINK_SECTION);
-    if (!options->no_dwarf && (pe_has_dwarf(image) || would_link_twice))
-        return FAIL(space->report, image->file.path,
-                    "the image already has DWARF from another tool\n"
-                    "Profile it as it is, or add only a PDB with --pdb --no-dwarf.");
     return pe_check_editable(&conversion->original,
                              (struct consent){options->keep_overlay, options->drop_signature},
                              space->report);
@@ -95,6 +93,28 @@ static bool read_or_hash(void *context, size_t task, m2d_report *report)
     if (task == 0)
         return read_sources(conversion, report);
     return !conversion->space.job->has_image || pe_original_hash(&conversion->original, 1, report);
+}
+
+/* What the compiler wrote can be kept only if it has been read: else we would describe its routines
+ * a second time, or hide them. */
+static bool keep_compilers_own(struct conversion *conversion)
+{
+    const struct workspace *space = &conversion->space;
+    const struct pe_image *image = &conversion->original.image;
+    struct source *chosen = conversion->chosen;
+    bool is_the_images = chosen->origin == ORIGIN_LINKED || chosen->file.file == image->file.file;
+    if (space->job->has_image && chosen->kind->is_the_compilers &&
+        chosen->kind->rank == RANK_FULL && is_the_images && !chosen->is_own)
+        return kept_debug_open(&conversion->kept, chosen, &conversion->model, space->report);
+    bool would_link_twice = job_side_path(space->job, &DEBUG_FILE_OUTPUT) &&
+                            section_named(&image->layout, DEBUG_LINK_SECTION);
+    return space->options->read_only || space->options->no_dwarf ||
+           !(pe_has_dwarf(image) || would_link_twice) ||
+           FAIL(space->report, image->file.path,
+                "the image already has DWARF from another tool, or a link to it, and it was not "
+                "read\n"
+                "Mend the fault above or leave out --from. Or add only a PDB with --pdb "
+                "--no-dwarf.");
 }
 
 static bool filter_model(struct conversion *conversion, struct settings *settings)
@@ -130,8 +150,10 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
     code_free(&conversion->code);
     if (settings->options->no_frames)
         frames_free(&model->frames);
-    if (!filter_model(conversion, settings) ||
-        (settings->options->short_names && !model_shorten_names(model)))
+    /* Names are settled before the filter, so that leaving units out changes none. */
+    if ((settings->options->short_names && !model_shorten_names(model)) ||
+        !model_name_routines(model, conversion->space.threads) ||
+        !filter_model(conversion, settings))
         return false;
     if (settings->options->source_dirs.count &&
         !source_tree_resolve(&settings->source_tree, model, job_side_path(job, &PDB_OUTPUT),
@@ -166,7 +188,8 @@ static bool convert(struct conversion *conversion, struct settings *settings)
         !check_jcl_traces(conversion))
         return false;
     conversion->program = program_identity(&conversion->model, &conversion->original.image);
-    if (!shape_model(conversion, settings) || !choose_build_id(conversion))
+    if (!shape_model(conversion, settings) || !keep_compilers_own(conversion) ||
+        !choose_build_id(conversion))
         return false;
     if (!options->read_only &&
         !(workspace_write_image(space) &&
@@ -201,6 +224,7 @@ bool convert_image(struct job *job, struct settings *settings)
         workspace_open(&conversion.space, job, settings) && convert_or_skip(&conversion, settings);
     free(conversion.result.bytes);
     code_free(&conversion.code);
+    kept_debug_free(&conversion.kept);
     model_free(&conversion.model);
     sources_free(&conversion.sources);
     pe_original_close(&conversion.original);

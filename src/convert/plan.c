@@ -27,10 +27,15 @@ void job_settle(struct job *job, bool succeeded)
         job->outcome.status = M2D_FAILED;
 }
 
-static bool name_side_files(struct job *job, const m2d_options *options)
+static bool name_side_files(const struct planner *planner, struct job *job)
 {
+    const m2d_options *options = planner->options;
     for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++) {
         m2d_side_file wish = output_wish(OUTPUT_KINDS[i], options);
+        /* DWARF in the image would hide what the compiler keeps in a file of its own. */
+        wish.wanted = wish.wanted || (OUTPUT_KINDS[i] == &DEBUG_FILE_OUTPUT && !options->no_dwarf &&
+                                      !options->read_only &&
+                                      links_to_compilers_file(planner->listings, job->image));
         if (!wish.wanted)
             continue;
         job->sides[i] = wish.path
@@ -53,7 +58,7 @@ static bool name_files(struct planner *planner, struct job *job, const char *rel
             return false;
     }
     return planner->action == ACTION_STRIP ||
-           (name_side_files(job, options) && named_sources(options, &job->named) &&
+           (name_side_files(planner, job) && named_sources(options, &job->named) &&
             (job->named.count ||
              find_beside(planner->listings, job->image, &job->beside, &job->outcome.report)));
 }

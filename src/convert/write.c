@@ -16,6 +16,27 @@ struct writing {
     bool is_settled, has_image_failed;
 };
 
+static const struct kept_debug *kept_of(const struct conversion *conversion)
+{
+    return conversion->kept.source ? &conversion->kept : NULL;
+}
+
+/* Readers follow a debuglink only from an image that has no debug information itself. */
+static const char *name_beside_link(const char *name)
+{
+    return is_debug_section(name) || strcmp(name, DEBUG_LINK_SECTION) == 0 ? UNUSED_SECTION : NULL;
+}
+
+static const char *name_beside_dwarf(const char *name)
+{
+    return is_dwarf_section_of_ours(name) ? UNUSED_SECTION : NULL;
+}
+
+static const char *name_beside_dwarf_for_stabs(const char *name)
+{
+    return strcmp(name, STABS_SECTION) == 0 ? STABS_SECTION_FOR_GDB : name_beside_dwarf(name);
+}
+
 static const struct pe_image *await_result(void *context)
 {
     struct writing *writing = context;
@@ -83,7 +104,10 @@ static bool embed_dwarf(struct conversion *conversion, struct pe_additions *addi
 
     struct dwarf dwarf;
     additions->facts.added = ADDED_DWARF | ADDED_SYMBOLS;
-    bool succeeded = dwarf_plan(&dwarf, &shipped);
+    if (kept_of(conversion))
+        additions->rename =
+            conversion->kept.is_read_by_program ? name_beside_dwarf : name_beside_dwarf_for_stabs;
+    bool succeeded = dwarf_plan(&dwarf, &shipped, kept_of(conversion));
     if (succeeded)
         add_dwarf_sections(additions, &dwarf);
     succeeded = succeeded && edit_image(conversion, additions, report);
@@ -126,6 +150,7 @@ static bool write_image(struct writing *writing, m2d_report *report)
     if (debug_file) {
         pe_add_part(&additions, (struct pe_part){DEBUG_LINK_SECTION, pe_put_debug_link, &link});
         additions.facts.added = ADDED_DEBUG_LINK;
+        additions.rename = kept_of(conversion) ? name_beside_link : NULL;
     } else if (!conversion->space.options->no_dwarf) {
         return embed_dwarf(conversion, &additions, report);
     }
@@ -166,6 +191,7 @@ bool write_outputs(struct conversion *conversion)
         .build = {.model = &conversion->model,
                   .id = &conversion->id,
                   .image = space->job->has_image ? &conversion->original.image : NULL,
+                  .kept = kept_of(conversion),
                   .options = space->options,
                   .threads = space->threads,
                   .await_result = await_result,

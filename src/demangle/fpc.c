@@ -1,11 +1,13 @@
 #include "demangle/fpc.h"
 
+#include "model/naming.h"
+
 #define NAME_MARK "_$$_"
 #define SCOPE_MARK "$_$"
 #define CLASS_MARK "_$_"
 
 /* The compiler shortens a scope of over 100 characters, so real ones stay well within these. */
-enum { MAX_DEPTH = 16, MAX_SCOPE_SIZE = 512 };
+enum { MAX_DEPTH = 16, MAX_SCOPE_SIZE = 512, SHORTEST_CUT_NAME = 50 };
 
 struct parts {
     struct text whole; /* without a variable's prefix */
@@ -228,17 +230,40 @@ static void put_scope(const struct parts *parts, struct buffer *out)
     }
 }
 
-/* The code through which an interface calls a method: CLASS_$_INTERFACE_$_SLOT_$_TARGET. */
-static void put_wrapper(const struct parts *parts, struct buffer *out)
+static void put_nested(const struct fpc_routines *routines, struct parts innermost,
+                       struct buffer *out);
+
+/* The code through which an interface calls a method: CLASS_$_INTERFACE_$_SLOT_$_TARGET. Newer
+ * compilers put the interface's unit before it. The end of a long name is replaced by a hash, and
+ * the thunk is then named after its slot, or else after that hash. */
+static void put_wrapper(const struct fpc_routines *routines, const struct parts *parts,
+                        struct buffer *out)
 {
-    struct text rest = parts->name;
-    put_text(out, parts->unit);
-    for (int i = 0; i < 2; i++) {
-        put_number(out, '.', 1);
-        put_identifier(take_class(&rest), out);
+    struct text rest = parts->name, hash = text_after(rest, rest.size);
+    const char *last = text_find_last(rest, "$");
+    struct text tail = text_between(last ? last : text_end(rest), text_end(rest));
+    if (rest.size - tail.size >= SHORTEST_CUT_NAME &&
+        (take_nocase(&tail, "$h") || take_nocase(&tail, "$crc"))) {
+        hash = tail;
+        rest = text_between(rest.at, last);
     }
-    put_text(out, text_of(".thunk_"));
-    put_text(out, take_class(&rest));
+    struct text class = take_class(&rest), interface = take_class(&rest);
+    bool has_slot = text_find(rest, CLASS_MARK);
+    struct text slot = take_class(&rest);
+    struct parts target;
+    if (!hash.size && split(rest, &target) && !target.is_wrapper) {
+        put_nested(routines, target, out);
+        put_text(out, text_of(THUNK_SUFFIX));
+        return;
+    }
+    const char *mark = text_find(interface, NAME_MARK);
+    put_printf(out, "%.*s.", TEXT_ARGS(parts->unit));
+    put_identifier(class, out);
+    put_number(out, '.', 1);
+    put_identifier(mark ? text_between(mark + strlen(NAME_MARK), text_end(interface)) : interface,
+                   out);
+    put_text(out, text_of(THUNK_SUFFIX "_"));
+    put_text(out, has_slot ? slot : hash);
 }
 
 static void put_nested(const struct fpc_routines *routines, struct parts innermost,
@@ -265,12 +290,21 @@ void fpc_demangle(const struct fpc_routines *routines, struct text mangled, stru
 {
     struct parts parts;
     size_t start = out->count;
+    /* An import's thunk is _$dll$LIBRARY$NAME. */
+    const char *import = text_starts(mangled, "_") ? text_find(mangled, "_$dll$") : NULL;
+    if (import && import - mangled.at <= 1) {
+        struct text rest = text_between(import + strlen("_$dll$"), text_end(mangled)),
+                    library = take_token(&rest);
+        put_printf(out, "%.*s.%.*s", TEXT_ARGS(library),
+                   TEXT_ARGS(text_after(rest, MIN(rest.size, 1))));
+        return;
+    }
     if (!split(mangled, &parts)) {
         put_text(out, mangled);
         return;
     }
     if (parts.is_wrapper)
-        put_wrapper(&parts, out);
+        put_wrapper(routines, &parts, out);
     else
         put_nested(routines, parts, out);
 

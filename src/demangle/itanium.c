@@ -151,3 +151,34 @@ bool itanium_demangle_pascal(struct text mangled, struct buffer *out)
         out->count = parser.start;
     return is_sound;
 }
+
+bool itanium_pascal_parameters(struct text mangled, struct buffer *out)
+{
+    struct buffer whole = {0};
+    struct parser parser = {.in = mangled, .out = &whole};
+    size_t start = out->count;
+    bool is_sound = accept(&parser, "_ZN") && parse_nested_name(&parser) && parser.in.size;
+    parser.earlier_count -=
+        parser.earlier_count > 0; /* nothing refers back to the routine itself */
+    for (bool has_none = is_sound && text_is(parser.in, "v");
+         is_sound && parser.in.size && !has_none;) {
+        size_t type_at = whole.count;
+        is_sound = parse_type(&parser);
+        struct text type = text_after(buffer_text(&whole), type_at);
+        const char *arguments = text_find(type, "<");
+        const char *dot = text_find_last(arguments ? text_between(type.at, arguments) : type, ".");
+        put_text(out, text_of(out->count > start ? "," : ""));
+        put_text(out, text_between(dot ? dot + 1 : type.at, text_end(type)));
+    }
+    out->count = is_sound ? out->count : start;
+    return buffer_close(&whole) && is_sound;
+}
+
+/* _ZZ, the outer routine's name without its _Z, an E, and then the inner one's own. */
+bool itanium_is_nested_in(struct text inner, struct text outer)
+{
+    if (!text_take(&inner, "_ZZ") || !text_take(&outer, "_Z") || !text_has_prefix(inner, outer))
+        return false;
+    inner = text_after(inner, outer.size);
+    return text_take(&inner, "E") && inner.size && is_digit(*inner.at);
+}

@@ -9,7 +9,7 @@
 struct combination {
     struct code *code;
     struct model *model;
-    const struct source *chosen;
+    struct source *chosen;
     bool has_list; /* a map, or what the JCL made of one, has been read */
 };
 
@@ -68,7 +68,7 @@ static void pass_over(const struct source *source, m2d_report *report)
 }
 
 bool sources_combine(struct sources *sources, struct code *code, struct model *model,
-                     const struct source **chosen, m2d_report *report)
+                     struct source **chosen, m2d_report *report)
 {
     struct combination combination = {.code = code, .model = model};
     FOR_EACH (struct source, source, *sources) {
@@ -81,6 +81,16 @@ bool sources_combine(struct sources *sources, struct code *code, struct model *m
                  "it was not read, because another source of its kind serves\n"
                  "Name one source with lines, such as a .tds, and at most one map.");
     }
+    /* What the compiler left in the image adds to a source that the user named, but is no stand-in.
+     */
+    bool has_named = false, has_sound_named = false;
+    FOR_EACH (const struct source, source, *sources) {
+        has_named |= source->origin == ORIGIN_NAMED;
+        has_sound_named |= source->origin == ORIGIN_NAMED && !report_error(&source->fault);
+    }
+    if (has_named && !has_sound_named && combination.chosen &&
+        combination.chosen->kind->is_the_compilers)
+        combination.chosen = NULL;
     FOR_EACH (struct source, source, *sources) {
         if (combination.chosen)
             pass_over(source, report);

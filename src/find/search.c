@@ -1,12 +1,14 @@
 #include "find/search.h"
 
 #include "pe/debug_link.h"
+#include "pe/original.h"
 #include "pe/undo.h"
 
 struct finder {
     const struct search *search;
     struct sources *sources;
     m2d_report *report;
+    bool has_own_holdings;
 };
 
 /* The result lasts until the next is added. NULL on failure. */
@@ -26,18 +28,25 @@ static struct source *add_source(struct finder *finder, struct view file,
                : NULL;
 }
 
-static bool add_embedded(struct finder *finder, const struct pe_image *holder)
+static bool is_own_within(const struct pe_image *holder, const struct source_kind *kind)
+{
+    return pe_conversion_facts(holder).added & (kind == &DWARF_SOURCE  ? ADDED_DWARF
+                                                : kind == &COFF_SOURCE ? ADDED_SYMBOLS
+                                                                       : 0);
+}
+
+static bool add_embedded(struct finder *finder, const struct pe_image *holder,
+                         bool only_the_compilers)
 {
     for (const struct source_kind *const *kind = SOURCE_KINDS; *kind; kind++) {
         struct view content =
             (*kind)->embedded_in ? (*kind)->embedded_in(holder) : (struct view){0};
-        if (!content.size)
+        if (!content.size || (only_the_compilers && !(*kind)->is_the_compilers))
             continue;
         struct source *source = add_source(finder, content, *kind, ORIGIN_EMBEDDED);
         if (!source)
             return false;
-        source->is_own =
-            *kind == &DWARF_SOURCE && (pe_conversion_facts(holder).added & ADDED_DWARF);
+        source->is_own = is_own_within(holder, *kind);
     }
     return true;
 }
@@ -68,6 +77,20 @@ static bool have_same_build_id(const struct pe_image *image, const struct view *
            pe_read_build_id(&holder, &actual) && digest_equal(wanted.guid, actual.guid);
 }
 
+/* The last source is a debug file, taken as DWARF. It may have stabs instead, and COFF symbols. */
+static bool add_others_in_debug_file(struct finder *finder)
+{
+    struct source *last = &finder->sources->items[finder->sources->count - 1], linked = *last;
+    struct pe_image holder;
+    if (!last->file.path || !pe_open(&holder, &last->file, NULL))
+        return true;
+    bool has_stabs = pe_stabs(&holder);
+    if (has_stabs && !pe_has_dwarf(&holder))
+        last->kind = &STABS_SOURCE;
+    linked.kind = &COFF_SOURCE;
+    return linked.is_own || !holder.symbol_count || ARRAY_PUSH(*finder->sources, linked);
+}
+
 static bool add_debug_file(struct finder *finder)
 {
     const struct pe_image *image = finder->search->image;
@@ -86,7 +109,7 @@ static bool add_debug_file(struct finder *finder)
              "its debuglink names %s, which is missing from its folder\n"
              "Put that file beside the image, or build and convert the program again.",
              link.name);
-    return true;
+    return add_others_in_debug_file(finder);
 }
 
 static bool add_bound_pdb(struct finder *finder)
@@ -140,7 +163,7 @@ static bool add_from_other_image(struct finder *finder, const struct view *file)
     if (!is_same)
         return source_mismatch(&(struct source){.file = *file, .image = image}, finder->report,
                                "their code differs");
-    return add_embedded(finder, &holder) &&
+    return add_embedded(finder, &holder, false) &&
            (finder->sources->count > before ||
             FAIL(finder->report, file->path,
                  "this image holds no debug information to read, and is not a map\n"
@@ -149,7 +172,8 @@ static bool add_from_other_image(struct finder *finder, const struct view *file)
 
 static bool add_own_holdings(struct finder *finder)
 {
-    return add_embedded(finder, finder->search->image) && add_debug_file(finder);
+    finder->has_own_holdings = true;
+    return add_embedded(finder, finder->search->image, false) && add_debug_file(finder);
 }
 
 static bool add_file(struct finder *finder, const char *path, enum source_origin origin)
@@ -198,6 +222,12 @@ static bool find_to_convert(struct finder *finder)
         FOR_EACH (owned_path, path, beside)
             succeeded = succeeded && add_file(finder, *path, ORIGIN_BESIDE);
         succeeded = succeeded && add_own_holdings(finder);
+    } else if (search->image && !finder->has_own_holdings && !pe_is_converted(search->image) &&
+               (pe_has_dwarf(search->image) || pe_stabs(search->image) ||
+                section_named(&search->image->layout, DEBUG_LINK_SECTION))) {
+        /* Whatever is named, what the compiler wrote is kept. */
+        succeeded =
+            succeeded && add_embedded(finder, search->image, true) && add_debug_file(finder);
     }
     paths_free(&beside);
     return succeeded;
@@ -206,7 +236,7 @@ static bool find_to_convert(struct finder *finder)
 bool find_sources(const struct search *search, enum search_policy policy, struct sources *sources,
                   m2d_report *report)
 {
-    struct finder finder = {search, sources, report};
+    struct finder finder = {search, sources, report, false};
     bool succeeded = policy == SEARCH_TO_CONVERT
                          ? find_to_convert(&finder)
                          : add_own_holdings(&finder) && add_bound_pdb(&finder);
@@ -217,9 +247,30 @@ bool find_sources(const struct search *search, enum search_policy policy, struct
 void sources_free(struct sources *sources)
 {
     FOR_EACH (struct source, source, *sources)
-        m2d_report_free(&source->fault);
+        source_free(source);
     free(sources->items);
     *sources = (struct sources){0};
+}
+
+bool links_to_compilers_file(m2d_listings *listings, const char *image_path)
+{
+    struct view file = {0};
+    struct pe_image image;
+    struct pe_original original = {0};
+    struct debug_link link;
+    char *path = NULL;
+    m2d_report ignored = {0}; /* the conversion meets the same faults, and reports them */
+    bool is_linked = view_open(&file, image_path, NULL, &ignored) && pe_open(&image, &file, NULL) &&
+                     pe_original_open(&original, &image, UNDO_UNCHECKED, 1, NULL) &&
+                     pe_read_debug_link(&original.image, &link) &&
+                     find_named_beside(listings, image_path, source_path_name(text_of(link.name)),
+                                       &path, NULL) &&
+                     path;
+    free(path);
+    m2d_report_free(&ignored);
+    pe_original_close(&original);
+    view_close(&file);
+    return is_linked;
 }
 
 bool named_sources(const m2d_options *options, struct paths *named)

@@ -39,6 +39,9 @@ bool find_sources(const struct search *search, enum search_policy policy, struct
                   m2d_report *report);
 void sources_free(struct sources *sources);
 
+/* Whether the image, as the linker wrote it, has a debuglink to a file that lies beside it. */
+bool links_to_compilers_file(m2d_listings *listings, const char *image_path);
+
 /* The options' `source` and `more_sources` as one list, whose items are from malloc. */
 bool named_sources(const m2d_options *options, struct paths *named);
 
@@ -61,6 +64,6 @@ bool source_read_if_it_fits(struct source *source, struct model *model, struct c
  * over, with a warning, if another does not. Sets the one that was read first. model_free must
  * follow. */
 bool sources_combine(struct sources *sources, struct code *code, struct model *model,
-                     const struct source **chosen, m2d_report *report);
+                     struct source **chosen, m2d_report *report);
 
 #endif

@@ -93,3 +93,33 @@ const struct routine *model_contradiction(const struct model *full, const struct
     }
     return differing > 1 && differing > compared / TOLERATED_ONE_IN ? first : NULL;
 }
+
+static struct text word_at(struct text text)
+{
+    size_t size = 0;
+    while (size < text.size && (is_letter_or_digit(text.at[size]) || text.at[size] == '_'))
+        size++;
+    return (struct text){text.at, size};
+}
+
+static bool has_small_letter(struct text word)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (word.at[i] >= 'a' && word.at[i] <= 'z')
+            return true;
+    return false;
+}
+
+void copy_letter_case(char *name, size_t size, struct text spelled)
+{
+    enum { LONGEST = 1024 };
+    struct text word, model;
+    for (size_t at = 0; at < MIN(size, (size_t)LONGEST); at += word.size + 1) {
+        word = word_at((struct text){name + at, size - at});
+        for (size_t from = 0; from < MIN(spelled.size, (size_t)LONGEST); from += model.size + 1) {
+            model = word_at(text_after(spelled, from));
+            if (text_equal_nocase(word, model) && has_small_letter(model))
+                memcpy(name + at, model.at, model.size);
+        }
+    }
+}

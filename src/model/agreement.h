@@ -12,4 +12,8 @@ bool names_agree(struct text declared, struct text derived);
 const struct routine *model_contradiction(const struct model *full, const struct model *list,
                                           const struct routine **contradicted);
 
+/* Gives each word of `name` the letter case that the same word has in `spelled`. Free Pascal's
+ * DWARF 2 and stabs have only capitals, which say nothing. */
+void copy_letter_case(char *name, size_t size, struct text spelled);
+
 #endif

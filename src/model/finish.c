@@ -191,7 +191,8 @@ bool model_finish(struct model *model, struct dropped *dropped)
     bool succeeded = number_segments(model) && model_settle_ranges(model) &&
                      ARRAY_SORT(model->routines) && size_routines(model, &fences, dropped) &&
                      model_attach_lines(model, &fences, dropped);
-    succeeded = succeeded && ARRAY_APPEND(model->fences, fences) && ARRAY_SORT(model->fences);
+    succeeded = succeeded && ARRAY_APPEND(model->fences, fences) && ARRAY_SORT(model->fences) &&
+                ARRAY_SORT(model->name_hints);
     free(fences.items);
     if (succeeded)
         join_ranges(model);

@@ -30,8 +30,8 @@ static bool adopt_referents(struct model *model, struct model *other)
     pool_adopt(&model->pool, &other->pool);
     return succeeded && ARRAY_APPEND(model->types, other->types) &&
            ARRAY_APPEND(model->types.members, other->types.members) &&
-           ARRAY_APPEND(*ours, *theirs) && ARRAY_APPEND(ours->spans, theirs->spans) &&
-           ARRAY_APPEND(ours->locals, theirs->locals) &&
+           ARRAY_APPEND(model->name_hints, other->name_hints) && ARRAY_APPEND(*ours, *theirs) &&
+           ARRAY_APPEND(ours->spans, theirs->spans) && ARRAY_APPEND(ours->locals, theirs->locals) &&
            ARRAY_APPEND(ours->locations, theirs->locations) &&
            ARRAY_APPEND(ours->calls, theirs->calls) &&
            ARRAY_APPEND(ours->expressions, theirs->expressions);
@@ -53,17 +53,27 @@ struct additions {
 };
 
 /* Two sources have a routine at one address. Ours takes what is better in theirs. */
-static void improve_routine(struct routine *ours, const struct routine *theirs)
+static bool improve_routine(struct pool *pool, struct routine *ours, const struct routine *theirs)
 {
     if (theirs->naming < ours->naming) {
         ours->name = theirs->name;
         ours->naming = theirs->naming;
+    } else if (theirs->naming == NAMING_CASELESS && ours->naming == NAMING_DERIVED &&
+               text_find(theirs->name, ".") && !text_starts(theirs->name, "_Z")) {
+        /* The mangled name tells overloads apart, and has the outer routines. */
+        char *name = pool_take(pool, theirs->name.size);
+        if (!name)
+            return false;
+        memcpy(name, theirs->name.at, theirs->name.size);
+        copy_letter_case(name, theirs->name.size, ours->name);
+        ours->name = (struct text){name, theirs->name.size};
     }
     /* Delphi's finally handlers follow a routine's exact end, and only the map counts them in. */
     if (theirs->naming == NAMING_DECLARED)
         ours->size = MAX(ours->size, theirs->size);
     if (!ours->scope)
         ours->scope = theirs->scope;
+    return true;
 }
 
 static bool merge_routine(struct model *model, const struct model *other,
@@ -76,8 +86,10 @@ static bool merge_routine(struct model *model, const struct model *other,
     if (theirs->naming == NAMING_DECLARED && covering && covering->naming != NAMING_MADE_UP &&
         !(is_same && names_agree(theirs->name, covering->name)))
         return true;
-    if (is_same)
-        improve_routine(&model->routines.items[covering - model->routines.items], theirs);
+    if (is_same &&
+        !improve_routine(&model->pool, &model->routines.items[covering - model->routines.items],
+                         theirs))
+        return false;
     if (!(covering && covering->line_count) && !ARRAY_APPEND(added->lines, lines_of(other, theirs)))
         return false;
     const struct range *range = model_range_at(model, theirs->start, NULL);

@@ -9,6 +9,7 @@ void model_free(struct model *model)
     free(model->routines.items);
     free(model->variables.items);
     free(model->fences.items);
+    free(model->name_hints.items);
     free(model->types.items);
     free(model->types.members.items);
     scopes_free(&model->scopes);

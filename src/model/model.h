@@ -47,6 +47,7 @@ struct range {
 enum naming {
     NAMING_DECLARED, /* as the programmer wrote it */
     NAMING_DERIVED,  /* from a mangled name or from scopes, which may have lost something */
+    NAMING_CASELESS, /* from Free Pascal's mangling, which has all but the letter case */
     NAMING_MADE_UP,  /* by map2dwarf, for code that the source does not name */
 };
 
@@ -57,7 +58,8 @@ struct routine {
     struct text name;
     uint32_t first_line, line_count;
     uint32_t scope;
-    enum naming naming;
+    uint8_t naming; /* an enum naming */
+    bool is_in_compilers_dwarf;
 };
 
 /* Number 0 says that the code from here on has no line. */
@@ -83,6 +85,13 @@ struct dropped {
     uint64_t symbols, aliases, lines;
 };
 
+/* What a source tells of a routine beyond its name. */
+struct name_hint {
+    uint32_t rva;
+    uint32_t outer;         /* the start of the routine that it is nested in, or 0 */
+    struct text parameters; /* their types, parted by commas. `at` is NULL if they are not known */
+};
+
 /* The addresses at which a source says that data starts within code. */
 struct fences {
     uint32_t *items;
@@ -99,6 +108,7 @@ struct model {
     ARRAY(struct routine) routines;
     ARRAY(struct variable) variables;
     struct fences fences;
+    ARRAY(struct name_hint) name_hints; /* sorted, once the model is finished */
     struct types types;
     struct scopes scopes;
     struct frames frames; /* readers leave them empty: they come from the code */

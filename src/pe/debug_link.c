@@ -91,9 +91,10 @@ static void hollow_out(struct pe_headers *headers)
         memset(header + SECTION_RAW_SIZE, 0, SECTION_FLAGS - SECTION_RAW_SIZE);
         /* binutils takes the size of such a section from memory, and of any other from the file. */
         store(header + SECTION_FLAGS, layout->items[i].flags | SECTION_UNINITIALISED, 4);
-        if (text_starts(name, ".debug") || text_is(name, DEBUG_LINK_SECTION) ||
-            text_is(name, ".buildid") || text_is(name, UNDO_SECTION))
-            memcpy(header, ".unused", SECTION_SHORT_NAME_SIZE);
+        if (text_starts(name, ".debug") || text_starts(name, ".stab") ||
+            text_is(name, DEBUG_LINK_SECTION) || text_is(name, ".buildid") ||
+            text_is(name, UNDO_SECTION))
+            memcpy(header, UNUSED_SECTION, SECTION_SHORT_NAME_SIZE);
     }
     for (uint32_t i = 0; i < headers->old->directory_count; i++)
         pe_set_directory(headers, i, (struct pe_directory){0});
@@ -105,18 +106,23 @@ static void put_own_mark(void *context, struct buffer *out)
     put_string(out, text_of("map2dwarf " M2D_VERSION));
 }
 
-bool pe_write_debug_file(const struct pe_image *image, const struct pe_additions *additions,
-                         struct staged *staged, m2d_report *report)
+bool pe_write_debug_file(const struct pe_image *image, bool keeps_symbols,
+                         const struct pe_additions *additions, struct staged *staged,
+                         m2d_report *report)
 {
-    /* Of the old COFF table, only the names of the sections are of use here. */
+    /* Otherwise only the names of the sections are of use in the old COFF table. */
     struct pe_image bare = *image;
-    bare.symbols_at = (uint32_t)pe_strings_at(image);
-    bare.symbol_count = bare.debug_count = 0;
+    bare.debug_count = 0;
+    if (!keeps_symbols) {
+        bare.symbols_at = (uint32_t)pe_strings_at(image);
+        bare.symbol_count = 0;
+    }
     struct pe_additions marked = *additions;
     pe_add_part(&marked, (struct pe_part){OWN_DEBUG_FILE_SECTION, put_own_mark, NULL});
     struct pe_headers headers = {0};
-    bool succeeded = pe_check_geometry(image, report) &&
-                     pe_headers_grow(&headers, &bare, marked.part_count + PE_OWN_SECTIONS, false, report);
+    bool succeeded =
+        (pe_is_debug_file(image) || pe_check_geometry(image, report)) &&
+        pe_headers_grow(&headers, &bare, marked.part_count + PE_OWN_SECTIONS, false, report);
     if (succeeded) {
         struct stream stream;
         staged_reserve(staged, pe_least_size(additions));

@@ -25,7 +25,8 @@ bool debug_link_force_crc(struct staged *staged, uint32_t wanted, unsigned threa
                           m2d_report *report);
 
 /* Writes a debug file: the image's headers with none of its bytes, and then the additions. */
-bool pe_write_debug_file(const struct pe_image *image, const struct pe_additions *additions,
-                         struct staged *staged, m2d_report *report);
+bool pe_write_debug_file(const struct pe_image *image, bool keeps_symbols,
+                         const struct pe_additions *additions, struct staged *staged,
+                         m2d_report *report);
 
 #endif

@@ -203,6 +203,12 @@ static bool prepare(struct edit *edit, m2d_report *report)
         !pe_headers_grow(&edit->headers, old, additions->part_count + PE_OWN_SECTIONS,
                          additions->aligns_to_pages, report))
         return false;
+    for (size_t i = 0; additions->rename && i < old->layout.count; i++) {
+        const char *name = additions->rename(old->layout.items[i].name);
+        if (name)
+            strncpy((char *)edit->headers.bytes + old->table_at + SECTION_HEADER_SIZE * i, name,
+                    SECTION_SHORT_NAME_SIZE);
+    }
     if (additions->timestamp)
         pe_set_field(&edit->headers, PE_TIMESTAMP, additions->timestamp, 4);
     staged_reserve(edit->staged, signature_at + least);

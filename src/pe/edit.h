@@ -22,7 +22,10 @@ struct pe_symbols {
     const void *context;
 };
 
-enum { MAX_PARTS = 12 };
+enum { MAX_PARTS = 24 };
+
+/* The name of a section whose content readers are no longer to look at. */
+#define UNUSED_SECTION ".unused"
 
 struct pe_additions {
     struct pe_part parts[MAX_PARTS]; /* written in this order */
@@ -34,6 +37,9 @@ struct pe_additions {
         keeps_debug_directory; /* where and as it is, even in Borland's form. There is then no id */
     bool aligns_to_pages; /* each old section, and the first part, lies at a multiple of 4096 */
     uint32_t timestamp;   /* 0 to keep the image's */
+    /* An old section's new name, of at most eight bytes, or NULL to leave it. May itself be NULL.
+     */
+    const char *(*rename)(const char *name);
     struct conversion_facts facts;
 };
 

@@ -227,6 +227,13 @@ bool pe_has_td32(const struct pe_image *image)
     return is_td32(&data);
 }
 
+const struct section *pe_stabs(const struct pe_image *image)
+{
+    const struct section *section = section_named(&image->layout, STABS_SECTION);
+    section = section ? section : section_named(&image->layout, STABS_SECTION_FOR_GDB);
+    return section && section->raw_size ? section : NULL;
+}
+
 bool pe_has_dwarf(const struct pe_image *image)
 {
     return section_named(&image->layout, ".debug_info") ||
@@ -238,7 +245,7 @@ bool pe_is_debug_file(const struct pe_image *image)
     for (size_t i = 0; i < image->layout.count; i++)
         if (section_is_code(&image->layout.items[i]) && image->layout.items[i].raw_size)
             return false;
-    return pe_has_dwarf(image);
+    return pe_has_dwarf(image) || pe_stabs(image);
 }
 
 struct digest guid_as_printed(struct digest guid)

@@ -86,6 +86,11 @@ struct view pe_view_at(const struct pe_image *image, uint32_t rva);
 struct view pe_debug_data(const struct pe_image *image, uint32_t type);
 bool pe_has_td32(const struct pe_image *image);
 bool pe_has_dwarf(const struct pe_image *image);
+/* gdb also finds stabs under the second name, and Wine's dbghelp, which crashes on Free Pascal's,
+ * does not. NULL if there are none. */
+#define STABS_SECTION ".stab"
+#define STABS_SECTION_FOR_GDB ".stab1"
+const struct section *pe_stabs(const struct pe_image *image);
 /* Whether it is no program, but the headers of one with its DWARF. */
 bool pe_is_debug_file(const struct pe_image *image);
 /* False if the image has no RSDS record. */

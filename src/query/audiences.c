@@ -52,10 +52,10 @@ static struct obstacle obstacle_for_llvm(const struct pe_image *image, const str
         return (struct obstacle){
             "will refuse the image, whose debug directory is in Borland's form",
             "Convert it. If it reads its own TD32 through the JCL, insert JCL debug data first."};
-    if (reads->source && reads->source->has_units_without_ranges)
+    if (reads->source && reads->source->unstated_code.count)
         return (struct obstacle){
             "will find no lines in the units whose DWARF states no address ranges",
-            "Run map2dwarf --pdb --no-dwarf on the image."};
+            "Run map2dwarf on the image."};
     return (struct obstacle){0};
 }
 
@@ -67,9 +67,7 @@ void tell_audiences(struct verification *check)
     const struct written *dwarf_first = check->dwarf.source ? &check->dwarf : &check->pdb,
                          *pdb_first = check->pdb.source ? &check->pdb : &check->dwarf;
     const char *convert = "Run map2dwarf on the image.";
-    const char *add_pdb = check->dwarf.source && !check->dwarf.source->is_own
-                              ? "Run map2dwarf --pdb --no-dwarf on the image."
-                              : "Run map2dwarf --pdb on the image.";
+    const char *add_pdb = "Run map2dwarf --pdb on the image.";
     struct obstacle for_sentry = {has_id ? NULL : "will not take the image, which has no build id",
                                   add_pdb};
     struct obstacle for_wine = {

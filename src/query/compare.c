@@ -1,6 +1,9 @@
 #include "query/compare.h"
 
 #include "base/path.h"
+#include "model/agreement.h"
+#include "model/naming.h"
+#include "write/pdb/spelling.h"
 
 static const struct routine *routine_starting(const struct model *model, uint32_t rva)
 {
@@ -8,15 +11,33 @@ static const struct routine *routine_starting(const struct model *model, uint32_
     return routine && routine->start == rva ? routine : NULL;
 }
 
+/* Earlier releases wrote a name as the source has it. */
+static bool is_spelling_of(struct text written, struct text listed)
+{
+    struct buffer in_pdb = {0};
+    bool is_same =
+        is_clearer_form_of(written, listed) ||
+        (put_pdb_spelling(listed, &in_pdb) && is_clearer_form_of(written, buffer_text(&in_pdb)));
+    buffer_close(&in_pdb);
+    return is_same;
+}
+
 static bool has_name(const struct model *source, const struct routine *written,
                      struct buffer *scratch)
 {
     const struct routine *routine = routine_starting(source, written->start);
-    if (!routine || routine->naming == NAMING_MADE_UP || text_equal(routine->name, written->name))
+    if (!routine || routine->naming == NAMING_MADE_UP || written->is_in_compilers_dwarf ||
+        text_equal(routine->name, written->name) || is_spelling_of(written->name, routine->name))
         return routine;
+    /* A routine can have several mangled names, and the compiler's own information yet another. */
+    if (routine->naming == NAMING_CASELESS &&
+        (!text_find(routine->name, ".") || names_agree(routine->name, written->name) ||
+         text_find(written->name, "$")))
+        return true;
     scratch->count = 0;
     put_short_name(source, routine->name, scratch);
-    return text_equal(buffer_text(scratch), written->name);
+    put_number(scratch, 0, 1);
+    return !scratch->has_failed && is_spelling_of(written->name, text_of(buffer_text(scratch).at));
 }
 
 /* --source-dir changes the folders of a file, and its letter case. */

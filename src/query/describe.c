@@ -31,10 +31,13 @@ static void describe_image(m2d_program *program, const struct pe_image *image,
     description->timestamp = image->timestamp;
     description->is_converted = pe_is_converted(image);
     description->is_signed = image->directories[DIRECTORY_CERTIFICATE].size;
-    const char *kinds[] = {
-        pe_has_dwarf(image) ? "DWARF" : NULL, image->symbol_count ? "COFF symbols" : NULL,
-        has_link ? "debuglink" : NULL,        description->pdb ? "PDB" : NULL,
-        pe_has_td32(image) ? "TD32" : NULL,   JCL_SOURCE.embedded_in(image).size ? "JCL" : NULL};
+    const char *kinds[] = {pe_has_dwarf(image) ? "DWARF" : NULL,
+                           pe_stabs(image) ? "stabs" : NULL,
+                           image->symbol_count ? "COFF symbols" : NULL,
+                           has_link ? "debuglink" : NULL,
+                           description->pdb ? "PDB" : NULL,
+                           pe_has_td32(image) ? "TD32" : NULL,
+                           JCL_SOURCE.embedded_in(image).size ? "JCL" : NULL};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i])
             program->kinds[description->kinds.count++] = kinds[i];
@@ -44,7 +47,7 @@ static void describe_source(m2d_program *program, m2d_description *description)
 {
     const struct source *source = program->source;
     struct pe_image holder;
-    if (source->kind == &DWARF_SOURCE && pe_open(&holder, &source->file, NULL))
+    if (source->kind->is_the_compilers && pe_open(&holder, &source->file, NULL))
         describe_image(program, &holder, description);
     else
         program->kinds[description->kinds.count++] = source->kind->name;
@@ -85,7 +88,7 @@ m2d_description m2d_describe(m2d_program *program)
     const struct model *model = whole ? whole : &program->model;
     struct model_counts counts = model_count(model);
     m2d_description description = {.format = program->is_image ? "PE image"
-                                             : program->source->kind == &DWARF_SOURCE
+                                             : program->source->kind->is_the_compilers
                                                  ? "debug file"
                                                  : program->source->kind->name,
                                    .architecture = architecture_of(&model->layout),

@@ -87,6 +87,7 @@ struct parts *parts_open(const struct source *source, struct model *outline, m2d
         return NULL;
     parts->source = *source;
     parts->source.fault = (m2d_report){0};
+    parts->source.unstated_code = (struct unit_spans){0};
     pthread_mutex_init(&parts->lock, NULL);
     bool succeeded =
         source->kind->by_parts->open(&parts->source, &parts->layout, &parts->index, &parts->reader,
@@ -113,6 +114,7 @@ void parts_close(struct parts *parts)
         }
     }
     parts->source.kind->by_parts->close(parts->reader);
+    source_free(&parts->source);
     free(parts->models);
     free(parts->index.spans.items);
     free(parts->index.unplaced.items);

@@ -1,5 +1,7 @@
 #include "query/program.h"
 
+#include "model/naming.h"
+
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report)
 {
     m2d_program *program = array_zeroed(1, sizeof *program);
@@ -44,8 +46,12 @@ static bool read_source(m2d_program *program, struct source *source)
 {
     model_free(&program->model);
     program->source = source;
+    /* DWARF and PDBs give the names that profilers show, and others those that a conversion would.
+     */
     if (!program->options.reads_on_demand || !source->kind->by_parts)
-        return source_read_if_it_fits(source, &program->model, &program->code);
+        return source_read_if_it_fits(source, &program->model, &program->code) &&
+               (source->kind->by_parts ||
+                model_name_routines(&program->model, program->search.threads));
     return source_check(source) &&
            (program->parts = parts_open(source, &program->model, &source->fault));
 }
@@ -94,11 +100,11 @@ static bool read_lone_source(m2d_program *program, const char *path, m2d_report 
     if (!is_found)
         return false;
     struct source *source = program->sources.items, alone = *source;
-    if (source->kind != &DWARF_SOURCE && open_image_beside(program, path)) {
+    if (!source->kind->is_the_compilers && open_image_beside(program, path)) {
         source->image = &program->image;
         if (read_source(program, source))
             return true;
-        m2d_report_free(&source->fault);
+        source_free(source);
         *source = alone;
     }
     bool succeeded = read_source(program, source);

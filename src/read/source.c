@@ -7,6 +7,8 @@ const struct source_kind *const SOURCE_KINDS[] = {&JCL_SOURCE,
                                                   &TD32_SOURCE,
                                                   &PDB_SOURCE,
                                                   &DWARF_SOURCE,
+                                                  &STABS_SOURCE,
+                                                  &COFF_SOURCE,
                                                   &MICROSOFT_MAP_SOURCE,
                                                   &LLD_MAP_SOURCE,
                                                   &FPC_MAP_SOURCE,
@@ -29,7 +31,7 @@ const struct source_kind *source_recognise(const struct view *file)
         if (bytes[i])
             words[head.words.size++] = bytes[i];
     for (const struct source_kind *const *kind = SOURCE_KINDS; *kind; kind++)
-        if ((*kind)->recognise(&head))
+        if ((*kind)->recognise && (*kind)->recognise(&head))
             return *kind;
     return &UNKNOWN_SOURCE;
 }
@@ -113,7 +115,7 @@ bool source_read(struct source *source, struct model *model)
         return false;
     if (source->kind->naming != NAMING_DECLARED)
         FOR_EACH (struct routine, routine, model->routines)
-            routine->naming = source->kind->naming;
+            routine->naming = (uint8_t)source->kind->naming;
     if (!model_finish(model, &source->dropped))
         return false;
     source->is_empty = !model->routines.count;
@@ -121,4 +123,11 @@ bool source_read(struct source *source, struct model *model)
            FAIL(&source->fault, source->file.path,
                 "it lists no routine\nBuild the program again with a detailed map, or with debug "
                 "information.");
+}
+
+void source_free(struct source *source)
+{
+    m2d_report_free(&source->fault);
+    free(source->unstated_code.items);
+    source->unstated_code = (struct unit_spans){0};
 }

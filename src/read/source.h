@@ -19,6 +19,17 @@ enum detail {
     DETAIL_LINES, /* routines, globals, lines and inlined calls; no types and no locals */
 };
 
+/* Code, and the offset of the DWARF unit that describes it. */
+struct unit_span {
+    uint32_t unit_offset;
+    struct span code;
+};
+
+struct unit_spans {
+    struct unit_span *items;
+    size_t count, capacity;
+};
+
 struct source {
     struct view file; /* for DWARF, the image or debug file that holds it */
     const struct source_kind *kind;
@@ -33,7 +44,9 @@ struct source {
     /* What reading it has shown. */
     bool is_own;   /* map2dwarf wrote it. This may be known earlier, too */
     bool is_empty; /* why reading failed: nothing is damaged, but there is nothing of use */
-    bool has_units_without_ranges; /* DWARF in which LLVM finds no line */
+    bool is_from_free_pascal;
+    struct unit_spans
+        unstated_code; /* of DWARF units that give no ranges. LLVM finds no line in them */
     uint64_t routines_outside_code;
     struct dropped dropped;
     m2d_report fault; /* why it cannot be used, once that is known */
@@ -53,9 +66,10 @@ enum source_rank { RANK_FULL, RANK_MAP, RANK_DIGEST_OF_MAP };
 struct source_kind {
     const char *name;
     const char *extension; /* under which it is looked for beside an image, or NULL */
-    bool (*recognise)(const struct file_head *head);
+    bool (*recognise)(const struct file_head *head); /* NULL if it is only ever within an image */
     /* The source within an image, or an empty view. NULL if it is never there. */
     struct view (*embedded_in)(const struct pe_image *holder);
+    bool is_the_compilers; /* debuggers read it where it is, so another maker's DLL may have it */
     enum source_rank rank;
     enum naming naming; /* of its routines */
     uint64_t max_gigabytes;
@@ -67,9 +81,9 @@ struct source_kind {
     bool (*list_framed)(struct source *source, struct span_list *framed, m2d_report *report);
 };
 
-extern const struct source_kind JCL_SOURCE, TD32_SOURCE, PDB_SOURCE, DWARF_SOURCE,
-    MICROSOFT_MAP_SOURCE, LLD_MAP_SOURCE, FPC_MAP_SOURCE, GNU_MAP_SOURCE, ILINK_MAP_SOURCE,
-    DELPHI_MAP_SOURCE, UNKNOWN_SOURCE;
+extern const struct source_kind JCL_SOURCE, TD32_SOURCE, PDB_SOURCE, DWARF_SOURCE, STABS_SOURCE,
+    COFF_SOURCE, MICROSOFT_MAP_SOURCE, LLD_MAP_SOURCE, FPC_MAP_SOURCE, GNU_MAP_SOURCE,
+    ILINK_MAP_SOURCE, DELPHI_MAP_SOURCE, UNKNOWN_SOURCE;
 
 /* In the order in which they are tried. The last is NULL. */
 extern const struct source_kind *const SOURCE_KINDS[];
@@ -83,6 +97,9 @@ bool source_check(struct source *source);
 
 /* Fills and finishes a zeroed model, or sets the source's fault. model_free must follow. */
 bool source_read(struct source *source, struct model *model);
+
+/* Frees what reading has left in it. */
+void source_free(struct source *source);
 
 /* For readers: refuses a source that belongs to another build, saying what differs. Is false. */
 bool source_mismatch(const struct source *source, m2d_report *report, const char *pattern, ...)

@@ -104,7 +104,7 @@ static void add_unwind_tables(struct elf *elf, struct unwind_tables *tables, str
 static bool add_dwarf(struct elf *elf)
 {
     struct dwarf dwarf;
-    bool succeeded = dwarf_plan(&dwarf, elf->model);
+    bool succeeded = dwarf_plan(&dwarf, elf->model, NULL);
     dwarf.folder = ".";
     for (size_t i = 0; succeeded && i < DWARF_SECTION_COUNT; i++) {
         struct buffer content = {0};

@@ -5,12 +5,14 @@
 #include "io/staged.h"
 #include "model/model.h"
 #include "pe/edit.h"
+#include "write/kept.h"
 
 /* All that a writer is given. */
 struct build {
     const struct model *model;
     const struct build_id *id;
-    const struct pe_image *image; /* as the linker wrote it; NULL if only a source is at hand */
+    const struct pe_image *image;  /* as the linker wrote it; NULL if only a source is at hand */
+    const struct kept_debug *kept; /* NULL if the compiler wrote none */
     const m2d_options *options;
     unsigned threads;
     /* The headers of the image as it will ship, where there is an image. It may be being written on

@@ -20,7 +20,8 @@ bool unwind_tables_make(struct unwind_tables *tables, const struct build *build,
         /* Every pointer in them is a distance, so they hold wherever the image is loaded. */
         uint64_t address = layout->base + rva;
         tables->frames_offset = align_up(eh_frame_header_size(stretch_count), 8);
-        put_call_frames(layout, frames, EH_FRAME, address + tables->frames_offset, &tables->frames);
+        put_call_frames(layout, frames, EH_FRAME, address + tables->frames_offset, NULL,
+                        &tables->frames);
         put_eh_frame_header(cursor_of(&tables->frames), address + tables->frames_offset, address,
                             &tables->header);
     }

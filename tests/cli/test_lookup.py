@@ -19,7 +19,8 @@ def test_every_kind_of_file_gives_the_same_answers(desk, fixture):
     image.unlink()
     for name in ("app.map", "dwarf.exe", "out/app.exe", "out/app.debug", "out/app.pdb"):
         options = expected.options if name == "app.map" else []
-        assert desk.lookup(name, expected.code, *options) == list(expected.code.values()), name
+        wanted = Expected(fixture).in_pdb().code if name.endswith(".pdb") else expected.code
+        assert desk.lookup(name, wanted, *options) == list(wanted.values()), name
 
 
 @pytest.mark.parametrize("fixture", ["demo/shop", "delphi/win64-wide"])

@@ -22,7 +22,7 @@ def assert_bound(image, pdb, stored=None):
 
 @pytest.mark.parametrize("fixture", fixtures("delphi", "demo", "fpc", "cpp"))
 def test_symbolizer_resolves_addresses(desk, fixture):
-    image, expected = desk.pair(fixture), Expected(fixture)
+    image, expected = desk.pair(fixture), Expected(fixture).in_pdb()
     original = image.read_bytes()
     desk.ok("app.exe", *ONLY_PDB, *expected.options)
     # LLVM mixes up the lines of a routine that has several files, in anyone's PDB.

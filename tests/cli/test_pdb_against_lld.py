@@ -1,13 +1,13 @@
-"""No Microsoft reader runs here, so each stream is held against what lld-link writes."""
+"""Microsoft's readers are not part of CI, so each stream is held against what lld-link writes."""
 
 import random
 import re
 
 import pytest
-from support import linked, pdb_file, pe
+from support import linked, pdb_file, pe, readers
 from support.desk import COMMAND
 from support.pdb_file import Pdb
-from support.tools import llvm, output, run
+from support.tools import ROOT, llvm, output, run
 
 pytestmark = [pytest.mark.wine, pytest.mark.linux]
 
@@ -79,3 +79,54 @@ def test_procedures_and_lines(folder):
 def test_lld_pdb_is_not_ours_to_overwrite(folder):
     done = run(*COMMAND, "lld.dll", "-f", "ours.map", "--pdb", cwd=folder)
     assert done.returncode == 1 and "did not write" in done.stderr
+
+
+@pytest.fixture(params=["i686", "x86_64"])
+def both_forms(request, desk):
+    """One object with CodeView and with DWARF: lld.pdb has the first, and ours.pdb the second."""
+    output(llvm("clang"), f"--target={request.param}-pc-windows-msvc", "-O1", "-gcodeview",
+           "-gdwarf-4", "-c", ROOT / "tests/programs/inlined.c", cwd=desk.path)
+    link = [llvm("lld-link"), "/entry:start", "/subsystem:console", "/nodefaultlib", "inlined.o"]
+    output(*link, "/debug", "/out:lld.exe", cwd=desk.path)
+    output(*link, "/debug:dwarf", "/out:ours.exe", cwd=desk.path)
+    desk.ok("ours.exe", "--pdb", "--no-dwarf")
+
+
+def test_records_are_laid_out_as_llds(desk, both_forms):
+    def facts(name):
+        text = pdb_file.dump(desk / name, "--types", "--type-extras")
+        return (re.findall(r"LF_MEMBER \[name = `(\w+)`.*offset = (\d+)", text),
+                re.findall(r"LF_ENUMERATE \[(.*)\]", text),
+                re.findall(r"bit offset = (\d+), # bits = (\d+)", text),
+                re.findall(r"LF_ARRAY.*\n +size: (\d+)", text),
+                re.findall(r"hash = (\w+)\] `(colour)`", text),
+                re.findall(r"hash = (\w+)\] `node`\n.*\n?.*field list: 0x.*\n.*sizeof (\d+)", text))
+
+    assert facts("ours.pdb") == facts("lld.pdb") and all(facts("ours.pdb"))
+    assert re.search(r"forward ref \(-> 0x", pdb_file.dump(desk / "ours.pdb", "--types"))
+
+
+def test_locals_are_where_lld_has_them(desk, both_forms):
+    def facts(name):
+        text = pdb_file.dump(desk / name, "--symbols")
+        return {(name, "param" in flags, register) for name, flags, register in re.findall(
+            r"S_LOCAL.*`(first|count|sum)`\n.*flags = (.*)\n.*S_DEFRANGE_REGISTER.*\n"
+            r" +register = [ER](\w+),", text)}
+
+    assert facts("ours.pdb") & facts("lld.pdb")
+    assert {fact[:2] for fact in facts("ours.pdb")} >= {("count", True), ("first", True)}
+    assert re.search(r"`root`\n +type = 0x1\w+ \(node\)", pdb_file.dump(desk / "ours.pdb", "--globals"))
+
+
+def test_inlined_calls_read_back(desk, both_forms):
+    rvas = linked.code_rvas(desk / "ours.exe")
+    hidden = (desk / "ours.exe").read_bytes().replace(b".debug_", b".hidden")
+    desk.ok("strip", "ours.exe")
+    wanted = {rva: chain for rva, chain in zip(rvas, readers.inlined_chains(desk / "ours.exe", rvas))
+              if all(line for _, line in chain)}
+    assert max(map(len, wanted.values())) == 3
+    assert readers.inlined_chains(desk.put("copy.exe", hidden), wanted) == list(wanted.values())
+    for name in ("ours.pdb", "lld.pdb"):
+        rows = desk.objects("lookup", name, "--rva", stdin="".join(f"{rva:x}\n" for rva in wanted))
+        assert [[(frame["routine"], frame["line"]) for frame in [row, *row.get("inlined", [])]]
+                for row in rows] == list(wanted.values()), name

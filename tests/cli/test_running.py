@@ -29,11 +29,6 @@ def test_image_with_delphis_geometry(desk, is64):
     assert behaviour(desk, "app.exe") == (42, "")
 
 
-def test_dwarf_from_another_tool_is_refused(desk, is64):
-    linked.link_host(desk.path, is64, keeps="dwarf")
-    desk.refuses("host.exe", saying="already has DWARF")
-
-
 def test_existing_symbol_table_is_kept(desk, is64):
     routines = linked.link_host(desk.path, is64, keeps="symbols")
     original = (desk / "host.exe").read_bytes()

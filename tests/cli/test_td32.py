@@ -10,7 +10,7 @@ from support import pe, readers, synthetic, td32
 from support.tools import ROOT, mingw, output
 
 RVAS = [0x1000, 0x1050, 0x10BF]
-ANSWERS = [("Shop.Shop", "Shop.pas:5"), ("Shop.TOrder.Add", "Shop.pas:12"),
+ANSWERS = [("Shop.initialization", "Shop.pas:5"), ("Shop.TOrder.Add", "Shop.pas:12"),
            ("Shop.Move", "Shop.pas:21")]
 DATA, STACK, HEAP = 0x402000, 0x12F000, 0x900000
 
@@ -118,6 +118,56 @@ def test_lookup_says_where_variables_are(desk, shop, name):
             Inner="at EBP-9")
         assert [variables(desk, name, rva)["Step"] for rva in (0x1080, 0x1086)] == \
             ["in EDX", "at EBP-4"]
+
+
+def put_routine(desk, td, code, *variables, parameters, lines):
+    """Shop.Run, with Delphi's `register` convention."""
+    kind = td.type(8, pack("<I2HI", td32.VOID, 12, parameters, 0))
+    head = pack("<12xI8xIH2x2I4x", len(code), 0, 1, kind, td.name("@Shop@Run"))
+    td.module("Shop", 0, 0x40, [td32.record(0x205, head), *variables, td32.record(6)], lines)
+    blueprint = td32.image([])
+    blueprint.sections[0].data = code.ljust(0x1000, b"\x90")
+    desk.put("app.tds", td.build())
+    desk.put("app.exe", blueprint.build())
+    desk.ok("app.exe")
+
+
+@pytest.mark.parametrize("is_constructor", [False, True])
+def test_the_calling_convention_places_parameters_on_entry(desk, is_constructor):
+    td = td32.Builder()
+    code = b"\x55\x8B\xEC" + b"\x84\xD2\x74\x08\x83\xC4\xF0\xE8\0\0\0\0" * is_constructor
+    put_routine(desk, td, code + b"\x31\xC0\x5D\xC2\x08\0", td.in_registers("A", td32.INTEGER),
+                td.in_frame("Real", td32.DOUBLE, 8), td.in_registers("B", td32.BYTE),
+                td.in_registers("C", td32.INTEGER), parameters=4, lines=[(1, 0), (2, 3)])
+    assert variables(desk, "app.exe", 0x1000) == {
+        "A": "in EAX", "Real": "at ESP+4", "B": "in ECX" if is_constructor else "in EDX",
+        "C": "optimised out" if is_constructor else "in ECX"}
+    assert variables(desk, "app.exe", 0x1000 + len(code) + 2)["A"] == "optimised out"
+    assert "$eax" in readers.gdb_says(desk / "app.exe", "info scope *0x401000")
+
+
+def test_a_local_follows_the_moving_stack_pointer(desk):
+    td = td32.Builder()
+    # push ebx; add esp, -8 | push 1; pop eax | add esp, 8; pop ebx; ret
+    put_routine(desk, td, b"\x53\x83\xC4\xF8\x6A\x01\x58\x83\xC4\x08\x5B\xC3",
+                td.in_frame("Sum", td32.INTEGER, 4), parameters=0, lines=[(1, 0), (2, 4), (3, 7)])
+    assert [variables(desk, "app.exe", 0x1000 + at)["Sum"] for at in (1, 4, 6, 7, 10)] == [
+        "optimised out", "at ESP+4", "at ESP+8", "at ESP+4", "optimised out"]
+
+
+def test_delphi_7_enumerations_and_unknown_fields_are_kept(desk):
+    td = td32.Builder()
+    values = td.type(0x204, b"".join(pack("<2H2IH", 0x403, 0, td.name(name), 0, i)
+                                     for i, name in enumerate(["alNone", "alTop"])))
+    align = td.type(7, pack("<H4I", 2, 0x10716103, values, 0, td.name("TAlign")))
+    numbers = td.type(0x32, pack("<3I", td32.INTEGER, 0, 0) + td32.number(-1))
+    box = td.structure("TBox", 12, [("FAlign", align, 0), ("FOdd", td.type(0x7F), 1),
+                                    ("FItems", td.pointer(numbers), 8)])
+    put_routine(desk, td, b"\x55\x8B\xEC\x5D\xC3", td.in_frame("Box", box, -12), parameters=0,
+                lines=[(1, 0)])
+    text = debug(desk, 0x1003, {STACK - 12: b"\1abcdefg" + pack("<I", HEAP), HEAP: pack("<2i", 4, 5)},
+                 "p Box", "p Box.FItems[1]")
+    assert "FAlign = alTop, FOdd = " in text and "$2 = 5" in text, text
 
 
 def test_a_routine_with_no_frame_gets_no_guess(desk, shop):

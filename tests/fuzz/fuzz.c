@@ -25,6 +25,14 @@ static void check_model(const struct model *model)
                 abort();
         reached = routine_end(routine);
     }
+    reached = 0;
+    FOR_EACH (const struct frame_row, row, model->frames) {
+        if (row->rva < reached ||
+            (row + 1 == row_limit ? row->rule != NONE
+                                  : row->rule != NONE && row[1].rva <= row->rva))
+            abort();
+        reached = row->rva;
+    }
 }
 
 static void describe_locations(const struct model *model)
@@ -42,7 +50,7 @@ static void write_model(struct model *model, m2d_report *report)
 {
     struct dwarf dwarf;
     struct staged nowhere = {.path = (char[]){"out"}};
-    bool is_planned = dwarf_plan(&dwarf, model);
+    bool is_planned = dwarf_plan(&dwarf, model, NULL);
     for (size_t i = 0; i < DWARF_SECTION_COUNT && is_planned; i++) {
         struct buffer out = {0};
         DWARF_SECTIONS[i].write(&dwarf, &out);
@@ -57,17 +65,19 @@ static void write_model(struct model *model, m2d_report *report)
     model_shorten_names(model);
 }
 
-static void try_source(const struct view *file, const struct pe_image *image, m2d_report *report)
+static void try_source(const struct view *file, const struct source_kind *kind,
+                       const struct pe_image *image, m2d_report *report)
 {
     struct model model = {0};
-    struct source source = {
-        .file = *file, .kind = source_recognise(file), .image = image, .threads = 1};
-    if (source_read(&source, &model) && run_code_passes(&model, image, report)) {
+    struct code code = {.image = image, .threads = 1};
+    struct source source = {.file = *file, .kind = kind, .image = image, .threads = 1};
+    if (source_read(&source, &model) && run_code_passes(&model, &code, report)) {
         check_model(&model);
         describe_locations(&model);
         write_model(&model, report);
     }
-    m2d_report_free(&source.fault);
+    code_free(&code);
+    source_free(&source);
     model_free(&model);
 }
 
@@ -110,9 +120,10 @@ static void try_image(const struct view *file, m2d_report *report)
     FOR_EACH (const struct section, section, image.layout)
         end = MAX(end, (uint64_t)section->raw_at + section->raw_size);
     struct view overlay = view_slice(file, end, UINT64_MAX);
-    try_source(&overlay, &image, report);
-    if (DWARF_SOURCE.embedded_in(&image).size)
-        try_source(file, &image, report);
+    try_source(&overlay, source_recognise(&overlay), &image, report);
+    for (const struct source_kind *const *kind = SOURCE_KINDS; *kind; kind++)
+        if ((*kind)->is_the_compilers && (*kind)->embedded_in(&image).size)
+            try_source(file, *kind, &image, report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -122,7 +133,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (pe_recognise(&file))
         try_image(&file, &report);
     else
-        try_source(&file, NULL, &report);
+        try_source(&file, source_recognise(&file), NULL, &report);
     m2d_report_free(&report);
     return 0;
 }

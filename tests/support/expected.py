@@ -1,7 +1,7 @@
 """The .expect files beside the fixtures, and how far each reader can be held to them."""
 
 from . import readers
-from .tools import FIXTURES
+from .tools import FIXTURES, llvm, output
 
 
 def fixtures(*folders):
@@ -17,6 +17,13 @@ class Expected:
         facts = [row.split("\t") for row in rows if not row.startswith("#")]
         self.code = {int(rva, 16): (name, place) for rva, name, place in facts if place != "data"}
         self.data = {int(rva, 16): name for rva, name, place in facts if place == "data"}
+
+    def in_pdb(self):
+        """A PDB has _ for @, and no mangled C++."""
+        names = output(llvm("llvm-cxxfilt"), stdin="".join(f"{name}\n" for name, _ in self.code.values()))
+        self.code = {rva: (name.replace("@", "_"), place)
+                     for name, (rva, (_, place)) in zip(names.splitlines(), self.code.items())}
+        return self
 
     def assert_found(self, reader, path):
         """Only gdb says "nothing" between routines: the others stretch the one before."""

@@ -1,5 +1,5 @@
 /* The list of publics: routines, data within code, and variables. */
-#include "read/borland/borland.h"
+#include "read/borland/unwind_names.h"
 
 static bool add_delphi_public(struct borland_map *map, struct line_reader *reader, bool is_code,
                               uint32_t unit, uint32_t rva, struct text name)
@@ -17,7 +17,8 @@ static bool add_delphi_public(struct borland_map *map, struct line_reader *reade
                                 (struct variable){.rva = rva, .unit = unit, .name = name});
 }
 
-bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
+static bool read_rows(struct borland_map *map, struct line_reader *reader,
+                      struct unwind_names *unwind_names)
 {
     const struct borland_segment *segment = NULL;
     const struct range *range = NULL;
@@ -38,6 +39,12 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
         count++;
         segment = borland_segment_of(map, address, segment);
         uint32_t rva = segment ? segment->rva + (uint32_t)address.offset : 0;
+        const char *mangled = segment && segment->use != SEGMENT_CODE && map->model->layout.is64
+                                  ? text_find(row, "$pdata$")
+                                  : NULL;
+        if (mangled && !unwind_names_add(unwind_names, map, rva,
+                                         text_between(mangled + strlen("$pdata$"), text_end(row))))
+            return false;
         range = segment ? model_range_at(map->model, rva, range) : NULL;
         if (!segment || segment->use == SEGMENT_OTHER || (!range && !map->is_rewritten)) {
             map->source->dropped.symbols++;
@@ -53,6 +60,13 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
     }
     return count >= map->public_count || reader->has_failed ||
            borland_fail_cut(reader, "it has fewer publics by value than by name");
+}
+
+bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
+{
+    struct unwind_names unwind_names = {0};
+    bool succeeded = read_rows(map, reader, &unwind_names);
+    return unwind_names_end(&unwind_names, map->model) && succeeded;
 }
 
 bool borland_cover_publics(struct model *model)

@@ -8,7 +8,8 @@ struct share {
     size_t first_unit, unit_end;
     struct model *model;
     struct dropped dropped;
-    bool is_own, has_units_without_ranges;
+    bool is_own, is_from_free_pascal;
+    struct unit_spans unstated_code;
 };
 
 static bool read_share(struct dwarf_file *file, struct share *share, m2d_report *report)
@@ -19,7 +20,8 @@ static bool read_share(struct dwarf_file *file, struct share *share, m2d_report 
         dwarf_read_unit(&reader, i);
     share->dropped = reader.dropped;
     share->is_own = reader.is_own;
-    share->has_units_without_ranges = reader.has_units_without_ranges;
+    share->is_from_free_pascal = reader.is_from_free_pascal;
+    share->unstated_code = reader.unstated_code;
     name_decoder_free(&reader.names);
     free(reader.named.items);
     free(reader.definitions.items);
@@ -122,7 +124,9 @@ static bool read_dwarf(struct source *source, struct model *model, m2d_report *r
         source->dropped.symbols += share->dropped.symbols;
         source->dropped.lines += share->dropped.lines;
         source->is_own |= share->is_own;
-        source->has_units_without_ranges |= share->has_units_without_ranges;
+        source->is_from_free_pascal |= share->is_from_free_pascal;
+        succeeded = succeeded && ARRAY_APPEND(source->unstated_code, share->unstated_code);
+        free(share->unstated_code.items);
         if (share->model)
             model_free(share->model);
         free(share->model);
@@ -166,8 +170,10 @@ static bool open_parts(struct source *source, struct layout *layout, struct part
 
 static bool read_part(void *file, uint32_t part, struct model *model, m2d_report *report)
 {
-    return read_share(
-        file, &(struct share){.first_unit = part, .unit_end = part + 1, .model = model}, report);
+    struct share share = {.first_unit = part, .unit_end = part + 1, .model = model};
+    bool succeeded = read_share(file, &share, report);
+    free(share.unstated_code.items);
+    return succeeded;
 }
 
 static void close_parts(void *file)
@@ -214,6 +220,7 @@ const struct source_kind DWARF_SOURCE = {
     .name = "DWARF",
     .recognise = holds_dwarf,
     .embedded_in = dwarf_within,
+    .is_the_compilers = true,
     .rank = RANK_FULL,
     .naming = NAMING_DERIVED,
     .max_gigabytes = 4,

@@ -31,7 +31,8 @@ struct dwarf_reader {
     enum detail detail;
     struct name_decoder names;
     struct dropped dropped;
-    bool is_own, has_units_without_ranges;
+    bool is_own, is_from_free_pascal;
+    struct unit_spans unstated_code;
 
     /* The unit in hand. */
     const struct dwarf_unit_header *unit;

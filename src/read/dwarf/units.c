@@ -120,6 +120,14 @@ void dwarf_read_unit(struct dwarf_reader *reader, size_t index)
     dwarf_finish_types(reader);
     bool states_ranges = decoder->file->units.items[index].is_in_aranges ||
                          entry_has(&root, SLOT_HIGH_PC) || entry_has(&root, SLOT_RANGES);
-    reader->has_units_without_ranges |=
-        !states_ranges && reader->model->routines.count > routines_before;
+    reader->is_from_free_pascal |= root.unit->producer == PRODUCER_FREE_PASCAL;
+    for (size_t i = routines_before; i < reader->model->routines.count; i++) {
+        struct routine *routine = &reader->model->routines.items[i];
+        routine->is_in_compilers_dwarf = root.unit->producer != PRODUCER_MAP2DWARF;
+        decoder_note(decoder,
+                     states_ranges ||
+                         ARRAY_PUSH(reader->unstated_code,
+                                    (struct unit_span){decoder->file->units.items[index].start,
+                                                       span_of(routine)}));
+    }
 }

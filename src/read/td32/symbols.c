@@ -17,10 +17,23 @@ enum {
 
 enum { MAX_BLOCK_DEPTH = 64 };
 
+/* A routine, and the offsets of its own record and of its outer routine's, or 0. */
+struct opened {
+    uint32_t record_at, outer_at, start;
+};
+
+struct opened_routines {
+    struct opened *items;
+    size_t count, capacity;
+};
+
 struct walk {
     struct td32 *td32;
     struct scopes *scopes;
     uint32_t unit;
+
+    uint32_t record_at; /* the offset of the record in hand, as others refer to it */
+    struct opened_routines opened;
 
     /* The routine in hand, if `is_open`. */
     bool is_open;
@@ -70,9 +83,14 @@ static void open_routine(struct walk *walk, struct cursor in)
 {
     struct td32 *td32 = walk->td32;
     struct model *model = td32->model;
-    *walk = (struct walk){
-        .td32 = td32, .scopes = walk->scopes, .unit = walk->unit, .routine = model->routines.count};
-    skip(&in, 12); /* the offsets of its parent, its end and the next routine */
+    *walk = (struct walk){.td32 = td32,
+                          .scopes = walk->scopes,
+                          .unit = walk->unit,
+                          .record_at = walk->record_at,
+                          .opened = walk->opened,
+                          .routine = model->routines.count};
+    uint32_t outer_at = take32(&in);
+    skip(&in, 8); /* the offsets of its end and of the next routine */
     uint32_t size = take32(&in);
     skip(&in, 8); /* where its prologue ends and its epilogue starts */
     uint32_t offset = take32(&in), segment = take16(&in), start = td32_rva(td32, segment, offset);
@@ -90,8 +108,9 @@ static void open_routine(struct walk *walk, struct cursor in)
                               .name =
                                   td32_public_name(td32, walk->unit, stored_name(td32, name, in))};
     walk->signature = td32_signature(td32, type);
-    walk->is_open =
-        model_add_range(model, walk->unit, start, size) && ARRAY_PUSH(model->routines, routine);
+    walk->is_open = model_add_range(model, walk->unit, start, size) &&
+                    ARRAY_PUSH(model->routines, routine) &&
+                    ARRAY_PUSH(walk->opened, (struct opened){walk->record_at, outer_at, start});
     td32->has_failed |= !walk->is_open;
     if (walk->is_open && walk->signature.result_type)
         open_root_scope(walk, walk->signature.result_type);
@@ -235,7 +254,10 @@ static void read_record(struct walk *walk, uint16_t kind, struct cursor fields)
 void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records)
 {
     struct walk walk = {.td32 = td32, .scopes = &td32->model->scopes, .unit = unit};
+    enum { SIGNATURE_SIZE = 4 };
+    const uint8_t *first = records.at;
     while (records.size >= 4 && !td32->has_failed) {
+        walk.record_at = SIGNATURE_SIZE + (uint32_t)(records.at - first);
         struct cursor fields = take_bytes(&records, take16(&records));
         uint16_t kind = take16(&fields);
         if (records.is_short)
@@ -243,4 +265,12 @@ void td32_read_symbols(struct td32 *td32, uint32_t unit, struct cursor records)
         else
             read_record(&walk, kind, fields);
     }
+    FOR_EACH (const struct opened, inner, walk.opened) {
+        uint32_t outer = inner->outer_at ? ARRAY_FIND(walk.opened, inner->outer_at) : NONE;
+        if (outer != NONE && walk.opened.items[outer].record_at == inner->outer_at)
+            td32->has_failed |=
+                !ARRAY_PUSH(td32->model->name_hints,
+                            (struct name_hint){inner->start, walk.opened.items[outer].start, {0}});
+    }
+    free(walk.opened.items);
 }

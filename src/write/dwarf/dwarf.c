@@ -1,9 +1,22 @@
 #include "write/dwarf/dwarf.h"
 
+#include "model/remainder.h"
 #include "write/dwarf/frames.h"
+
+uint64_t dwarf_begin_section(const struct dwarf *dwarf, const char *name, struct buffer *out)
+{
+    uint64_t start = buffer_position(out);
+    struct view kept = kept_section(dwarf->kept, name);
+    if (kept.size && strcmp(name, ".debug_line") == 0)
+        dwarf_put_kept_lines(&kept, out);
+    else
+        out->has_failed |= !view_copy(&kept, out, NULL);
+    return start;
+}
 
 static void write_abbreviations(void *dwarf, struct buffer *out)
 {
+    dwarf_begin_section(dwarf, ".debug_abbrev", out);
     put_abbreviations(&((struct dwarf *)dwarf)->shapes, out);
 }
 
@@ -15,17 +28,21 @@ static void put_gathered(const struct buffer *gathered, struct buffer *out)
 
 static void write_location_lists(void *dwarf, struct buffer *out)
 {
+    dwarf_begin_section(dwarf, ".debug_loc", out);
     put_gathered(&((struct dwarf *)dwarf)->location_lists, out);
 }
 
-static void write_frames(void *dwarf, struct buffer *out)
+static void write_frames(void *context, struct buffer *out)
 {
-    const struct model *model = ((struct dwarf *)dwarf)->model;
-    put_call_frames(&model->layout, &model->frames, DEBUG_FRAME, 0, out);
+    const struct dwarf *dwarf = context;
+    uint64_t start = dwarf_begin_section(dwarf, ".debug_frame", out);
+    put_call_frames(&dwarf->whole->layout, &dwarf->whole->frames, DEBUG_FRAME,
+                    buffer_position(out) - start, dwarf->kept ? &dwarf->kept->framed : NULL, out);
 }
 
 static void write_range_lists(void *dwarf, struct buffer *out)
 {
+    dwarf_begin_section(dwarf, ".debug_ranges", out);
     put_gathered(&((struct dwarf *)dwarf)->range_lists, out);
 }
 
@@ -36,9 +53,20 @@ const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT] = {
     {".debug_frame", write_frames},
 };
 
-bool dwarf_plan(struct dwarf *dwarf, const struct model *model)
+bool dwarf_plan(struct dwarf *dwarf, const struct model *model, const struct kept_debug *kept)
 {
-    *dwarf = (struct dwarf){.model = model};
+    *dwarf =
+        (struct dwarf){.model = model,
+                       .whole = model,
+                       .kept = kept,
+                       .location_lists.offset = kept_section(kept, ".debug_loc").size,
+                       .range_lists.offset = kept_section(kept, ".debug_ranges").size,
+                       .abbreviations_offset = (uint32_t)kept_section(kept, ".debug_abbrev").size};
+    if (kept && kept->source->kind == &DWARF_SOURCE) {
+        if (!model_remainder(model, &dwarf->remainder))
+            return false;
+        model = dwarf->model = &dwarf->remainder;
+    }
     FOR_EACH (const struct range, range, model->ranges)
         if (range->routine_count &&
             !ARRAY_PUSH(dwarf->units, (struct dwarf_unit){range, NONE, NONE, NONE}))
@@ -48,6 +76,7 @@ bool dwarf_plan(struct dwarf *dwarf, const struct model *model)
 
 void dwarf_free(struct dwarf *dwarf)
 {
+    remainder_free(&dwarf->remainder);
     free(dwarf->units.items);
     free(dwarf->type_offsets);
     names_free(&dwarf->shapes.all);

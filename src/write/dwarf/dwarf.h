@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "write/dwarf/entries.h"
 #include "write/file_table.h"
+#include "write/kept.h"
 
 struct dwarf_unit {
     const struct range *range;
@@ -14,7 +15,10 @@ struct dwarf_unit {
 };
 
 struct dwarf {
-    const struct model *model;
+    const struct model *model;     /* what our units describe */
+    const struct model *whole;     /* the same, or with what the compiler's units describe too */
+    const struct kept_debug *kept; /* or NULL */
+    struct model remainder;
     const char
         *folder; /* that relative paths start from. Wine needs none, and elfutils needs one */
     ARRAY(struct dwarf_unit) units;
@@ -23,10 +27,11 @@ struct dwarf {
     uint32_t *type_offsets;                    /* for each type; 0 if nothing needs it */
     uint32_t unknown_type_offset;              /* for a global that only a map knows */
     struct buffer location_lists, range_lists; /* gathered while .debug_info is written */
+    uint32_t abbreviations_offset;             /* of ours in their section */
 };
 
 /* dwarf_free must follow. */
-bool dwarf_plan(struct dwarf *dwarf, const struct model *model);
+bool dwarf_plan(struct dwarf *dwarf, const struct model *model, const struct kept_debug *kept);
 void dwarf_free(struct dwarf *dwarf);
 
 /* The sections together have at least this many bytes. */
@@ -43,9 +48,15 @@ enum { DWARF_SECTION_COUNT = 7 };
 
 extern const struct dwarf_section DWARF_SECTIONS[DWARF_SECTION_COUNT];
 
+/* Puts the compiler's part of a section first. Returns the position of the section's start. */
+uint64_t dwarf_begin_section(const struct dwarf *dwarf, const char *name, struct buffer *out);
+
 void dwarf_write_lines(void *context, struct buffer *out);
 void dwarf_write_info(void *context, struct buffer *out);
 void dwarf_write_aranges(void *context, struct buffer *out);
+
+/* kept_lines.c: copies the compiler's line programs, with no change to their sizes or meaning. */
+void dwarf_put_kept_lines(const struct view *kept, struct buffer *out);
 
 /* types.c */
 bool dwarf_plan_types(struct dwarf *dwarf);

@@ -26,8 +26,8 @@ struct frame_writer {
     const struct frames *frames;
     const struct kept_registers *kept;
     enum frame_section section;
-    uint64_t address; /* of the buffer's position 0 */
-    uint64_t start;   /* the position of the section, and of its one common entry */
+    uint64_t place; /* of the common entry, as put_call_frames has it */
+    uint64_t start; /* the position of that entry */
     struct frame_rule on_entry;
 };
 
@@ -134,11 +134,11 @@ static const struct frame_row *put_stretch(const struct frame_writer *writer,
     size_t length = begin_length(out, 4);
     if (writer->section == EH_FRAME) {
         put_number(out, buffer_position(out) - writer->start, 4);
-        put_number(out, address - (writer->address + buffer_position(out)), 4);
+        put_number(out, address - (writer->place + buffer_position(out) - writer->start), 4);
         put_number(out, end->rva - row->rva, 4);
         put_uleb(out, 0); /* the size of further data */
     } else {
-        put_number(out, 0, 4); /* the common entry */
+        put_number(out, writer->place, 4);
         put_number(out, address, address_size(writer->layout));
         put_number(out, end->rva - row->rva, address_size(writer->layout));
     }
@@ -157,7 +157,8 @@ static const struct frame_row *put_stretch(const struct frame_writer *writer,
 }
 
 void put_call_frames(const struct layout *layout, const struct frames *frames,
-                     enum frame_section section, uint64_t address, struct buffer *out)
+                     enum frame_section section, uint64_t place, const struct span_list *framed,
+                     struct buffer *out)
 {
     if (!frames->count)
         return;
@@ -165,13 +166,16 @@ void put_call_frames(const struct layout *layout, const struct frames *frames,
                                   frames,
                                   kept_registers(layout),
                                   section,
-                                  address - buffer_position(out),
+                                  place,
                                   buffer_position(out),
                                   {.offset = (int32_t)address_size(layout),
                                    .base_register = layout->is64 ? X64_RSP : X86_ESP}};
     put_common_entry(&writer, out);
-    for (const struct frame_row *row = frames->items; row < frames->items + frames->count;)
-        row = put_stretch(&writer, row, out) + 1;
+    for (const struct frame_row *row = frames->items; row < frames->items + frames->count;) {
+        uint32_t index = framed && framed->count ? ARRAY_FIND(*framed, row->rva) : NONE;
+        bool is_framed = index != NONE && row->rva < framed->items[index].end;
+        row = (is_framed ? stretch_end(row) : put_stretch(&writer, row, out)) + 1;
+    }
     if (section == EH_FRAME)
         put_number(out, 0, 4); /* an empty entry ends it */
 }

@@ -6,10 +6,12 @@
 
 enum frame_section { DEBUG_FRAME, EH_FRAME };
 
-/* Writes nothing if there are no frames. `address` is where an .eh_frame section will be loaded,
- * since its pointers count from their own places. */
+/* Writes nothing if there are no frames. `place` says where the first byte will lie: in .eh_frame
+ * its address, and in .debug_frame its offset. Stretches that start in `framed`, which is sorted
+ * and may be NULL, are left out. */
 void put_call_frames(const struct layout *layout, const struct frames *frames,
-                     enum frame_section section, uint64_t address, struct buffer *out);
+                     enum frame_section section, uint64_t place, const struct span_list *framed,
+                     struct buffer *out);
 
 static inline uint64_t eh_frame_header_size(size_t stretch_count)
 {

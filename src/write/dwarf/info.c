@@ -41,22 +41,33 @@ static void put_routine(struct dwarf *dwarf, const struct range *range,
         dwarf_put_children(dwarf, range, routine, out);
 }
 
+static void put_global(struct dwarf *dwarf, const struct variable *variable, struct text name,
+                       struct buffer *out)
+{
+    struct entry entry;
+    entry_begin(&entry, TAG_VARIABLE, false, out);
+    entry_string(&entry, AT_NAME, name);
+    entry_flag(&entry, AT_EXTERNAL);
+    entry_fixed(&entry, AT_LOCATION, FORM_BLOCK1, 1 + address_size(&dwarf->model->layout), 1);
+    put_number(out, OP_ADDR, 1);
+    put_address(out, dwarf->model, variable->rva);
+    if (variable->type)
+        entry_type(&entry, dwarf, variable->type);
+    else
+        entry_fixed(&entry, AT_TYPE, FORM_REF_ADDR, dwarf->unknown_type_offset, 4);
+    entry_end(&entry, &dwarf->shapes);
+}
+
+/* A global also goes by its bare name, which needs no quotes in gdb. */
 static void put_globals(struct dwarf *dwarf, const struct unit *unit, struct buffer *out)
 {
-    const struct model *model = dwarf->model;
-    FOR_EACH (const struct variable, variable, variables_of(model, unit)) {
-        struct entry entry;
-        entry_begin(&entry, TAG_VARIABLE, false, out);
-        entry_string(&entry, AT_NAME, variable->name);
-        entry_flag(&entry, AT_EXTERNAL);
-        entry_fixed(&entry, AT_LOCATION, FORM_BLOCK1, 1 + address_size(&model->layout), 1);
-        put_number(out, OP_ADDR, 1);
-        put_address(out, model, variable->rva);
-        if (variable->type)
-            entry_type(&entry, dwarf, variable->type);
-        else
-            entry_fixed(&entry, AT_TYPE, FORM_REF_ADDR, dwarf->unknown_type_offset, 4);
-        entry_end(&entry, &dwarf->shapes);
+    FOR_EACH (const struct variable, variable, variables_of(dwarf->model, unit)) {
+        struct text bare =
+            text_after(variable->name, MIN(unit->name.size + 1, variable->name.size));
+        put_global(dwarf, variable, variable->name, out);
+        if (unit->language == LANGUAGE_PASCAL && text_has_prefix(variable->name, unit->name) &&
+            bare.size && bare.at[-1] == '.' && !text_find(bare, "."))
+            put_global(dwarf, variable, bare, out);
     }
 }
 
@@ -73,10 +84,10 @@ static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const s
                      struct buffer *out)
 {
     const struct model *model = dwarf->model;
-    uint64_t start = buffer_position(out);
+    uint64_t section_start = buffer_position(out) - unit->info_offset;
     size_t length = begin_length(out, 4);
     put_number(out, DWARF_VERSION, 2);
-    put_number(out, 0, 4); /* the offset of the abbreviations */
+    put_number(out, dwarf->abbreviations_offset, 4);
     put_number(out, address_size(&model->layout), 1);
     put_unit_entry(dwarf, unit, out);
     if (model->scopes.count) { /* inlined calls name their files as the unit's line program does */
@@ -84,7 +95,7 @@ static void put_unit(struct dwarf *dwarf, const struct dwarf_unit *unit, const s
         file_table_add(&dwarf->files, model, unit->range);
     }
     if (unit == dwarf->units.items)
-        dwarf_put_types(dwarf, start, out);
+        dwarf_put_types(dwarf, section_start, out);
     FOR_EACH (const struct routine, routine, routines_of(model, unit->range))
         put_routine(dwarf, unit->range, routine, out);
     if (homes[unit->range->unit] == unit->range)
@@ -108,7 +119,7 @@ void dwarf_write_info(void *context, struct buffer *out)
     }
     for (size_t i = 0; i < model->units.count; i++)
         homes[i] = home_of(model, &model->units.items[i]);
-    uint64_t start = buffer_position(out);
+    uint64_t start = dwarf_begin_section(dwarf, ".debug_info", out);
     FOR_EACH (struct dwarf_unit, unit, dwarf->units) {
         unit->info_offset = (uint32_t)(buffer_position(out) - start);
         put_unit(dwarf, unit, homes, out);

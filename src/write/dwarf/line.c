@@ -148,7 +148,7 @@ static uint32_t main_file(const struct model *model, const struct range *range,
 void dwarf_write_lines(void *context, struct buffer *out)
 {
     struct dwarf *dwarf = context;
-    uint64_t start = buffer_position(out);
+    uint64_t start = dwarf_begin_section(dwarf, ".debug_line", out);
     FOR_EACH (struct dwarf_unit, unit, dwarf->units) {
         if (out->has_failed)
             break;

@@ -96,7 +96,7 @@ static void add_location(const struct scope_writer *writer, struct locations loc
     if (list->count == list_at)
         return;
     put_zeros(list, 2 * address_size(&writer->model->layout));
-    entry_fixed(entry, AT_LOCATION, FORM_DATA4, list_at, 4);
+    entry_fixed(entry, AT_LOCATION, FORM_DATA4, list->offset + list_at, 4);
 }
 
 static void put_local(const struct scope_writer *writer, const struct local *local)
@@ -117,7 +117,7 @@ static void add_code(const struct scope_writer *writer, struct spans spans, stru
         entry_code(entry, writer->model, span_overlap(*spans.items, writer->routine));
         return;
     }
-    entry_fixed(entry, AT_RANGES, FORM_DATA4, list->count, 4);
+    entry_fixed(entry, AT_RANGES, FORM_DATA4, buffer_position(list), 4);
     FOR_EACH (const struct span, span, spans)
         if (is_within(*span, writer->routine))
             put_pair(writer, *span, list);

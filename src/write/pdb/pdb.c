@@ -1,6 +1,7 @@
 /* The order of a PDB's streams, and the small ones. */
 #include "base/parallel.h"
 #include "read/pdb/msf.h"
+#include "write/pdb/spelling.h"
 #include "write/pdb/streams.h"
 
 enum { INFO_VERSION = 20000404, FEATURE_HAS_IDS = 20140508 };
@@ -156,12 +157,16 @@ static bool put_section_table(const struct build *build, struct buffer *out, m2d
 static bool write_pdb(const struct build *build, struct staged *staged, m2d_report *report)
 {
     struct buffer table = {0};
-    struct pdb *pdb = pdb_new(build->model, staged, build->options->pdb_block_size);
+    struct model spelled;
+    struct pdb *pdb = pdb_spelling(build->model, build->threads, &spelled)
+                          ? pdb_new(&spelled, staged, build->options->pdb_block_size)
+                          : NULL;
     bool succeeded = pdb && pdb_write_symbols(pdb, build->threads, report) &&
                      put_section_table(build, &table, report) &&
                      pdb_finish(pdb, build->id->guid, build->id->age, cursor_of(&table), report);
     buffer_close(&table);
     pdb_free(pdb);
+    pdb_spelling_free(&spelled);
     return succeeded;
 }
 

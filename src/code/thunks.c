@@ -1,0 +1,50 @@
+/* Names a thunk after what it jumps to, where the source has no name for it or only a number. */
+#include "code/imports.h"
+#include "code/passes.h"
+#include "model/naming.h"
+
+enum { LARGEST_THUNK = 32 };
+
+static struct routine *nameless_thunk(struct model *model, const struct procedure *procedure)
+{
+    bool jumps = procedure->ending == ENDING_JUMPS || procedure->ending == ENDING_JUMPS_SLOT;
+    uint32_t index = jumps && procedure->end - procedure->start <= LARGEST_THUNK
+                         ? ARRAY_FIND(model->routines, procedure->start)
+                         : NONE;
+    struct routine *routine = index == NONE ? NULL : &model->routines.items[index];
+    return routine && routine->start == procedure->start &&
+                   (routine->naming == NAMING_MADE_UP
+                        ? routine->size <= LARGEST_THUNK
+                        : text_find(routine->name, THUNK_SUFFIX "_") != NULL)
+               ? routine
+               : NULL;
+}
+
+bool name_thunks(struct model *model, struct code *code, m2d_report *report)
+{
+    (void)report;
+    struct import_names imports = {0};
+    struct buffer name = {0};
+    bool succeeded = true, has_imports = model->layout.is64;
+    FOR_EACH (const struct procedure, procedure, code->survey.procedures) {
+        struct routine *thunk = succeeded ? nameless_thunk(model, procedure) : NULL;
+        if (!thunk)
+            continue;
+        name.count = 0;
+        if (procedure->ending == ENDING_JUMPS) {
+            const struct routine *target = model_routine_at(model, procedure->detail);
+            if (target && target != thunk && target->start == procedure->detail &&
+                target->naming != NAMING_MADE_UP)
+                put_printf(&name, "%.1000s" THUNK_SUFFIX, target->name.at);
+        } else {
+            succeeded = has_imports || find_import_names(code->image, &imports);
+            has_imports = true;
+            uint32_t index = number_map_find(&imports.by_slot, procedure->detail);
+            put_text(&name, index == NONE ? text_of("") : imports.names.items[index]);
+        }
+        succeeded = succeeded && (!name.count || model_rename(model, thunk, &name));
+    }
+    free(imports.by_slot.slots);
+    names_free(&imports.names);
+    return buffer_close(&name) && succeeded;
+}

@@ -1,0 +1,151 @@
+/* Routines that share a name. */
+#include "base/parallel.h"
+#include "model/naming.h"
+
+enum { ROUTINES_PER_TASK = 1 << 15 };
+
+struct hashed_name {
+    uint32_t hash, routine;
+};
+
+struct twins {
+    struct model *model;
+    ARRAY(struct hashed_name) hashed;
+    struct buffer scratch;
+    struct names group;     /* the names of some routines that have one hash */
+    ARRAY(uint32_t) counts; /* for each of those names */
+};
+
+static void put_as_in_pdb(struct text name, struct buffer *out)
+{
+    out->count = 0;
+    put_text(out, name);
+    for (size_t i = 0; i < out->count; i++)
+        out->items[i] = out->items[i] == '@' ? '_' : out->items[i];
+}
+
+static uint32_t hash_of(struct text name, struct buffer *scratch)
+{
+    if (memchr(name.at, '@', name.size)) {
+        put_as_in_pdb(name, scratch);
+        name = buffer_text(scratch);
+    }
+    return names_hash(name);
+}
+
+static bool hash_some(void *context, size_t task, m2d_report *report)
+{
+    (void)report;
+    struct twins *twins = context;
+    struct buffer scratch = {0};
+    size_t end = MIN((task + 1) * ROUTINES_PER_TASK, twins->hashed.count);
+    for (size_t i = task * ROUTINES_PER_TASK; i < end; i++)
+        twins->hashed.items[i] = (struct hashed_name){
+            hash_of(twins->model->routines.items[i].name, &scratch), (uint32_t)i};
+    return buffer_close(&scratch);
+}
+
+/* An object is a pointer to its class, and a `var` parameter a reference: both go by their target.
+ */
+static struct text type_name(const struct types *types, uint32_t number)
+{
+    const struct type *type = type_numbered(types, number);
+    while (type && !type->name.size && type->target && type->kind <= TYPE_VOLATILE)
+        type = type_numbered(types, type->target);
+    return !type                                            ? text_of("")
+           : !type->name.size && type->kind == TYPE_POINTER ? text_of("Pointer")
+                                                            : type->name;
+}
+
+/* False, with some of them written, if they are not all known. */
+static bool put_parameter_types(const struct model *model, const struct routine *routine,
+                                struct buffer *out)
+{
+    for (uint32_t i = ARRAY_FIND(model->name_hints, routine->start);
+         i != NONE && model->name_hints.items[i].rva == routine->start; i--) {
+        if (model->name_hints.items[i].parameters.at) {
+            put_text(out, model->name_hints.items[i].parameters);
+            return true;
+        }
+    }
+    if (!routine->scope)
+        return false;
+    size_t start = out->count;
+    FOR_EACH (const struct local, local, locals_of(&model->scopes, scope_of(model, routine))) {
+        struct text name = type_name(&model->types, local->type);
+        if (!local->is_parameter || text_is(local->name, "Self") || text_is(local->name, "this"))
+            continue;
+        if (!name.size)
+            return false;
+        put_printf(out, "%s%s", out->count > start ? "," : "", name.at);
+    }
+    return true;
+}
+
+/* The index of the routine's name in the group, or NONE. */
+static uint32_t count_name(struct twins *twins, const struct routine *routine)
+{
+    put_as_in_pdb(routine->name, &twins->scratch);
+    uint32_t index =
+        twins->scratch.has_failed ? NONE : names_add(&twins->group, buffer_text(&twins->scratch));
+    if (index == NONE || (index == twins->counts.count && !ARRAY_PUSH(twins->counts, 0)))
+        return NONE;
+    twins->counts.items[index]++;
+    return index;
+}
+
+/* Renames those of the routines, which are in order of address, that share a name. */
+static bool rename_twins(struct twins *twins, struct hashed_name *members, size_t count,
+                         bool by_number)
+{
+    struct model *model = twins->model;
+    names_free(&twins->group);
+    twins->counts.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((members[i].hash = count_name(twins, &model->routines.items[members[i].routine])) ==
+            NONE)
+            return false;
+    FOR_EACH (uint32_t, uses, twins->counts)
+        *uses = *uses > 1; /* now the next number, or 0 for a name that is not shared */
+    for (size_t i = 0; i < count; i++) {
+        struct routine *routine = &model->routines.items[members[i].routine];
+        uint32_t *number = &twins->counts.items[members[i].hash];
+        if (!*number || (!by_number && text_ends(routine->name, ")")))
+            continue;
+        twins->scratch.count = 0;
+        put_text(&twins->scratch, routine->name);
+        put_number(&twins->scratch, '(', 1);
+        if (by_number)
+            put_printf(&twins->scratch, "#%" PRIu32, (*number)++);
+        else if (!put_parameter_types(model, routine, &twins->scratch))
+            continue;
+        put_number(&twins->scratch, ')', 1);
+        if (!model_rename(model, routine, &twins->scratch))
+            return false;
+    }
+    return true;
+}
+
+bool model_tell_twins_apart(struct model *model, unsigned threads)
+{
+    size_t count = model->routines.count;
+    struct twins twins = {.model = model,
+                          .hashed = {array_new(count, sizeof(struct hashed_name)), count, count}};
+    struct hashed_name *all = twins.hashed.items;
+    bool knows_parameters = model->scopes.count || model->name_hints.count;
+    bool succeeded = all &&
+                     parallel_run((count + ROUTINES_PER_TASK - 1) / ROUTINES_PER_TASK, threads,
+                                  hash_some, &twins, NULL) &&
+                     ARRAY_SORT(twins.hashed);
+    for (size_t first = 0, end = 0; succeeded && first < count; first = end) {
+        for (end = first + 1; end < count && all[end].hash == all[first].hash;)
+            end++;
+        succeeded = end - first == 1 ||
+                    ((!knows_parameters || rename_twins(&twins, all + first, end - first, false)) &&
+                     rename_twins(&twins, all + first, end - first, true));
+    }
+    free(all);
+    free(twins.counts.items);
+    names_free(&twins.group);
+    return buffer_close(&twins.scratch) && succeeded;
+}

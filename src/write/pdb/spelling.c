@@ -1,0 +1,72 @@
+#include "write/pdb/spelling.h"
+
+#include "model/naming.h"
+
+/* GCC's demangler, from the runtime of its C++ compiler. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+
+/* The mangled name ends in a NUL. Win32 puts another _ before it. */
+static bool put_demangled(struct text name, struct buffer *out)
+{
+    enum { LONGEST = 1024 };
+    int status;
+    name = text_starts(name, "__Z") ? text_after(name, 1) : name;
+    char *plain = text_starts(name, "_Z") && name.size <= LONGEST
+                      ? __cxa_demangle(name.at, NULL, NULL, &status)
+                      : NULL;
+    if (plain)
+        put_text(out, text_of(plain));
+    free(plain);
+    return plain != NULL;
+}
+
+bool put_pdb_spelling(struct text name, struct buffer *out)
+{
+    size_t start = out->count;
+    if (*name.at == '_' && put_demangled(name, out))
+        return true;
+    if (!memchr(name.at, '@', name.size))
+        return false;
+    put_text(out, name);
+    for (size_t i = start; i < out->count; i++)
+        out->items[i] = out->items[i] == '@' ? '_' : out->items[i];
+    return true;
+}
+
+static void respell(struct text *name, struct pool *pool, struct buffer *scratch)
+{
+    scratch->count = 0;
+    if (put_pdb_spelling(*name, scratch)) {
+        *name = buffer_text(scratch);
+        scratch->has_failed |= !pool_keep(pool, name);
+    }
+}
+
+bool pdb_spelling(const struct model *model, unsigned threads, struct model *spelled)
+{
+    struct buffer scratch = {0};
+    *spelled = *model;
+    spelled->pool = (struct pool){0};
+    memset(&spelled->routines, 0, sizeof spelled->routines);
+    memset(&spelled->variables, 0, sizeof spelled->variables);
+    if (!ARRAY_APPEND(spelled->routines, model->routines) ||
+        !ARRAY_APPEND(spelled->variables, model->variables))
+        return false;
+    bool has_mangled = false;
+    FOR_EACH (struct routine, routine, spelled->routines) {
+        has_mangled |= text_starts(routine->name, "_Z") || text_starts(routine->name, "__Z");
+        respell(&routine->name, &spelled->pool, &scratch);
+    }
+    FOR_EACH (struct variable, variable, spelled->variables)
+        respell(&variable->name, &spelled->pool, &scratch);
+    /* A constructor's variants differ only in their mangling. */
+    return buffer_close(&scratch) && (!has_mangled || model_tell_twins_apart(spelled, threads));
+}
+
+void pdb_spelling_free(struct model *spelled)
+{
+    free(spelled->routines.items);
+    free(spelled->variables.items);
+    pool_free(&spelled->pool);
+}
