@@ -140,6 +140,7 @@ typedef struct m2d_program m2d_program;
 m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report);
 void m2d_close(m2d_program *program);
 
+// NOLINTNEXTLINE(*Padding): callers rely on the order
 typedef struct {
     const char *routine; /* NULL if there is none */
     uint32_t offset;

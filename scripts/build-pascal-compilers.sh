@@ -27,7 +27,8 @@ EOS
         includes+=(-Fi"$rtl/$folder")
     done
     "./$1" -O2 -CX -Ur -FU"units-$1" "${includes[@]}" -Us "$rtl/$1/system.pp"
-    for unit in objpas/objpas.pp inc/fpintres.pp "$1"/sysinit{,pas}.pp; do
+    for unit in objpas/objpas.pp inc/fpintres.pp "$1"/sysinit{,pas}.pp inc/strings.pp \
+        "$1"/windows.pp inc/{exeinfo,lineinfo,lnfodwrf}.pp; do
         [[ ! -e $rtl/$unit ]] || "./$1" -O2 -CX -Ur -FU"units-$1" "${includes[@]}" "$rtl/$unit"
     done
 }

@@ -96,7 +96,8 @@ TIDY = xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS)
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter-out $(WINDOWS_C_FILES),$(filter %.c,$(C_FILES))) | $(TIDY) $(LIBDWARF_CFLAGS)
-	printf '%s\n' $(WINDOWS_C_FILES) | $(TIDY) --target=x86_64-w64-mingw32
+	printf '%s\n' $(filter src/%,$(WINDOWS_C_FILES)) | $(TIDY) --target=x86_64-w64-mingw32
+	printf '%s\n' $(filter tests/%,$(WINDOWS_C_FILES)) | $(TIDY) --target=i686-w64-mingw32
 	shellcheck .ci/run scripts/*.sh packaging/*.bash
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 

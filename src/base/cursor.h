@@ -95,7 +95,7 @@ static inline uint64_t take_uleb(struct cursor *cursor)
 
 static inline int64_t sign_extended(uint64_t value, size_t bits)
 {
-    return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
 static inline int64_t take_sleb(struct cursor *cursor)

@@ -24,6 +24,7 @@ bool code_survey(struct code *code, const struct model *model, m2d_report *repor
         return false;
     FOR_EACH (const struct routine, routine, model->routines)
         if (routine->naming != NAMING_MADE_UP)
+            // NOLINTNEXTLINE(*NullDereference): room is reserved
             starts.items[starts.count++] = routine->start;
     struct digest digest = digest_bytes(starts.items, starts.count * sizeof *starts.items);
     free(starts.items);

@@ -123,7 +123,7 @@ bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_addr
     for (int skipped = 0; !lies_in_piece(walk, table_entry(walk, start)); start += 4)
         if (skipped++ == MOST_SKIPPED)
             return false;
-    uint32_t end = start;
+    uint32_t end;
     while (walk->budget-- > 0 && lies_in_piece(walk, start) && start - 4 >= path->next &&
            lies_in_piece(walk, table_entry(walk, start - 4)))
         start -= 4;

@@ -155,6 +155,7 @@ static bool answer_from_row(struct importing *importing, const struct api_row *r
         at += name.size + (at[name.size] == ' ');
         for (uint32_t i = number_map_find(&importing->wanted, key_of(name)); i != NONE;
              i = importing->imports.items[i].earlier)
+            // NOLINTNEXTLINE(*NullDereference): an index implies items
             if (!set_pops(importing, importing->imports.items[i].slot, row->pops))
                 return false;
     }

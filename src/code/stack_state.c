@@ -49,6 +49,7 @@ void stack_set_height(struct stack_state *state, int64_t height)
 
 void stack_clobber(struct stack_state *state, unsigned registers)
 {
+    // NOLINTNEXTLINE(*NullDereference): a null slot is no null state
     state->intact &= (uint8_t)~registers;
     state->flag_registers &= (uint8_t)~registers;
     if (registers >> state->pointer_register & 1)
@@ -104,6 +105,7 @@ static void pop(struct stack_state *state, unsigned number, bool is_in_epilogue)
         state->depends_on_flag = false;
         state->last_guess = 0;
     }
+    // NOLINTNEXTLINE(*NullDereference): a null slot is no null state
     bool restores = saved_at == state->height && state->is_exact && !state->depends_on_flag;
     stack_set_height(state, state->height - 4);
     stack_clobber(state, 1U << number & UINT8_MAX);

@@ -36,6 +36,7 @@ struct stack_state {
     bool depends_on_flag; /* `height` leaves out the constructor's bytes */
     bool has_lost_return; /* the return address has been popped */
     bool is_in_prologue;
+    uint8_t zeros[3]; /* in place of padding, since states are compared as bytes */
 };
 
 extern const struct stack_state ENTRY_STATE;

@@ -40,6 +40,7 @@ bool name_thunks(struct model *model, struct code *code, m2d_report *report)
             succeeded = has_imports || find_import_names(code->image, &imports);
             has_imports = true;
             uint32_t index = number_map_find(&imports.by_slot, procedure->detail);
+            // NOLINTNEXTLINE(*NullDereference): an index implies items
             put_text(&name, index == NONE ? text_of("") : imports.names.items[index]);
         }
         succeeded = succeeded && (!name.count || model_rename(model, thunk, &name));

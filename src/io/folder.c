@@ -106,6 +106,7 @@ bool folder_namesakes(const struct folder *folder, struct text stem, struct path
     /* A name sorts before all that start with it. */
     struct folder_entries bare = folder_starting(folder, stem);
     bool succeeded = true;
+    // NOLINTNEXTLINE(*NullDereference): a count implies items
     for (size_t i = 0; i < bare.count && bare.items[i].name.size == stem.size; i++)
         if (bare.items[i].kind == OS_FILE)
             succeeded &= paths_add(paths, folder_path(folder, &bare.items[i]));

@@ -51,6 +51,7 @@ static bool add_code(struct lines own, struct span code, struct frame_lines *lin
         if (last && last->end == line.start && last->number == line.number &&
             last->file == line.file)
             last->end = line.end;
+        // NOLINTNEXTLINE(*NullDereference): a count implies items
         else if (!ARRAY_PUSH(*lines, line))
             return false;
     }

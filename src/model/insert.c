@@ -28,6 +28,7 @@ static bool give_unit(struct model *model, size_t range_count, struct routine *r
     bool is_within = range && routine->start < range->end;
     uint32_t end = is_within ? range->end : section_end(section_at(&model->layout, routine->start));
     if (!is_within && index + 1 < range_count)
+        // NOLINTNEXTLINE(*NullDereference): there is a next range
         end = MIN(end, model->ranges.items[index + 1].start);
     routine->size = MIN(routine->size, end - routine->start);
     uint32_t unit =

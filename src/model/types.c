@@ -183,8 +183,8 @@ bool types_share(struct types *types, uint32_t **numbers)
         if ((*numbers)[i] <= kept)
             continue;
         struct type type = types->items[i - 1];
-        store_bytes((uint8_t *)(members + member_count), members_of(types, &type).items,
-                    type.member_count * sizeof *members);
+        for (uint32_t k = 0; k < type.member_count; k++)
+            members[member_count + k] = types->members.items[type.first_member + k];
         type.first_member = (uint32_t)member_count;
         member_count += type.member_count;
         types->items[kept++] = type;

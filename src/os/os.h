@@ -64,7 +64,7 @@ struct os_access {
 
 /* A new file in the folder of `target`. Where the system allows, not even a kill leaves it behind.
  */
-os_error os_create(const char *target, struct os_access access, struct os_file **file);
+os_error os_create(const char *target, struct os_access wanted, struct os_file **file);
 /* A hint that at least this many bytes will be written. */
 void os_reserve(struct os_file *file, uint64_t size);
 os_error os_sync(struct os_file *file);

@@ -322,7 +322,7 @@ static bool is_on_server(const wchar_t *name)
     return !GetVolumePathNameW(name, volume, MAX_PATH) || GetDriveTypeW(volume) == DRIVE_REMOTE;
 }
 
-os_error os_create(const char *target, struct os_access access, struct os_file **file)
+os_error os_create(const char *target, struct os_access wanted, struct os_file **file)
 {
     char *path = os_temporary_name(target);
     wchar_t *name = path ? system_path(path) : NULL;
@@ -331,11 +331,11 @@ os_error os_create(const char *target, struct os_access access, struct os_file *
     if (created) {
         *created = (struct os_file){.temporary = name,
                                     .replaces_image =
-                                        access.same_as && strcmp(access.same_as, target) == 0};
+                                        wanted.same_as && strcmp(wanted.same_as, target) == 0};
         if (created->replaces_image)
             error = create_replacement(name, target, &created->handle);
-        else if (access.no_wider_than)
-            error = create_side_file(name, access, &created->handle);
+        else if (wanted.no_wider_than)
+            error = create_side_file(name, wanted, &created->handle);
         else
             error = create_handle(name, NULL, 0, &created->handle);
         created->is_doomed = !error && !is_on_server(name) && set_doomed(created->handle, TRUE);

@@ -66,7 +66,7 @@ def test_free_pascal_lines_reach_the_pdb(desk, is64, options):
     assert "-Xg" in options or lines_by_llvm(image) == before
     assert_has_rows(pdb_only_copy(desk, image), wanted)
     names = {name.lower() for name, _ in desk.lookup("sample.pdb", wanted)}
-    assert {"sample.twice", "sample.main", "shapes.tshape.area()", "shapes.secret",
+    assert {"sample.twice", "sample.main", "shapes.tshape.area(longint)", "shapes.secret",
             "shapes.initialization", "shapes.finally_22"} <= names
     assert run("wine", image).stdout == "512 16 180\nshapes: 101\n"
     desk.ok("verify", "sample.exe")
@@ -76,8 +76,8 @@ def test_map_names_what_the_dwarf_lacks(desk, is64):
     image = pascal.build(desk.path, is64, "-gw3", "-Xm")
     desk.ok("sample.exe", "--pdb", "--no-dwarf")
     places = dict(desk.lookup("sample.pdb", code_of(image)))
-    assert {"shapes.TShape.Area()", "shapes.tvector.operator+", "system.tobject.create"} <= \
-        set(places)
+    assert {"shapes.tshape.area(longint)", "shapes.tvector.operator+",
+            "system.tobject.create"} <= set(places)
     assert any("shapes.pas" in place for name, place in desk.lookup("sample.pdb", code_of(image))
                if name.lower() == "shapes.tshape.tcorner.angle")
     assert "agrees with the PDB" in desk.ok("verify", "sample.exe").stdout

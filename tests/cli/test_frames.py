@@ -95,15 +95,18 @@ def test_free_pascal_unwinds_in_gdb(desk, level):
 @pytest.mark.parametrize("is64", [False, True], ids=["32", "64"])
 @pytest.mark.linux
 def test_elf_frames_are_the_compilers_own(desk, is64):
-    linked.link_host(desk.path, is64, "-O2", "-fno-asynchronous-unwind-tables" if not is64 else "-g",
+    linked.link_host(desk.path, is64, "-O2", "-fno-asynchronous-unwind-tables"
+                     if not is64 else "-g",
                      keeps="dwarf")
     theirs = stacks.rules(desk / "host.exe")
     output(mingw(is64, "strip"), "-s", desk / "host.exe")
     desk.ok("host.exe", "--elf")
     ours = stacks.rules(desk / "host.elf", "--eh-frame")
     code = output(mingw(is64, "objdump"), "-d", desk / "host.exe")
-    instructions = [(int(at, 16), text) for at, text in re.findall(r"^ +(\w+):\t.*\t(.*)", code, re.M)]
-    starts = {at for at, text in instructions if not re.match("nop|xchg +%ax|cs nop|data16|lea +0x0", text)}
+    instructions = [(int(at, 16), text) for at,
+                    text in re.findall(r"^ +(\w+):\t.*\t(.*)", code, re.M)]
+    starts = {at for at, text in instructions
+              if not re.match("nop|xchg +%ax|cs nop|data16|lea +0x0", text)}
     # GCC's own rule is sometimes wrong at a return.
     theirs.update({at: "RSP+8" for at, text in instructions if is64 and text.startswith("ret")})
     comparable = [at for at in starts & theirs.keys() & ours.keys()

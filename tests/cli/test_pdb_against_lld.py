@@ -113,16 +113,20 @@ def test_locals_are_where_lld_has_them(desk, both_forms):
             r"S_LOCAL.*`(first|count|sum)`\n.*flags = (.*)\n.*S_DEFRANGE_REGISTER.*\n"
             r" +register = [ER](\w+),", text)}
 
-    assert facts("ours.pdb") & facts("lld.pdb")
+    # On x86, Clang's CodeView counts from a virtual frame, which is no register.
+    assert facts("ours.pdb") & facts("lld.pdb") or \
+        not pe.Image((desk / "lld.exe").read_bytes()).is64
     assert {fact[:2] for fact in facts("ours.pdb")} >= {("count", True), ("first", True)}
-    assert re.search(r"`root`\n +type = 0x1\w+ \(node\)", pdb_file.dump(desk / "ours.pdb", "--globals"))
+    assert re.search(r"`root`\n +type = 0x1\w+ \(node\)",
+                     pdb_file.dump(desk / "ours.pdb", "--globals"))
 
 
 def test_inlined_calls_read_back(desk, both_forms):
     rvas = linked.code_rvas(desk / "ours.exe")
     hidden = (desk / "ours.exe").read_bytes().replace(b".debug_", b".hidden")
     desk.ok("strip", "ours.exe")
-    wanted = {rva: chain for rva, chain in zip(rvas, readers.inlined_chains(desk / "ours.exe", rvas))
+    wanted = {rva: chain for rva,
+              chain in zip(rvas, readers.inlined_chains(desk / "ours.exe", rvas))
               if all(line for _, line in chain)}
     assert max(map(len, wanted.values())) == 3
     assert readers.inlined_chains(desk.put("copy.exe", hidden), wanted) == list(wanted.values())

@@ -165,7 +165,8 @@ def test_delphi_7_enumerations_and_unknown_fields_are_kept(desk):
                                     ("FItems", td.pointer(numbers), 8)])
     put_routine(desk, td, b"\x55\x8B\xEC\x5D\xC3", td.in_frame("Box", box, -12), parameters=0,
                 lines=[(1, 0)])
-    text = debug(desk, 0x1003, {STACK - 12: b"\1abcdefg" + pack("<I", HEAP), HEAP: pack("<2i", 4, 5)},
+    text = debug(desk, 0x1003,
+                 {STACK - 12: b"\1abcdefg" + pack("<I", HEAP), HEAP: pack("<2i", 4, 5)},
                  "p Box", "p Box.FItems[1]")
     assert "FAlign = alTop, FOdd = " in text and "$2 = 5" in text, text
 

@@ -20,7 +20,8 @@ class Expected:
 
     def in_pdb(self):
         """A PDB has _ for @, and no mangled C++."""
-        names = output(llvm("llvm-cxxfilt"), stdin="".join(f"{name}\n" for name, _ in self.code.values()))
+        names = output(llvm("llvm-cxxfilt"),
+                       stdin="".join(f"{name}\n" for name, _ in self.code.values()))
         self.code = {rva: (name.replace("@", "_"), place)
                      for name, (rva, (_, place)) in zip(names.splitlines(), self.code.items())}
         return self

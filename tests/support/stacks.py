@@ -52,7 +52,8 @@ def rules(path, section="--debug-frame"):
     """The rule for the CFA at each address that has one, as LLVM prints it."""
     text, by_address = output(llvm("llvm-dwarfdump"), section, path), {}
     for entry in text.split(" FDE ")[1:]:
-        rows = [(int(at, 16), rule) for at, rule in re.findall(r"^  0x(\w+): CFA=([^:]*)", entry, re.M)]
+        rows = [(int(at, 16), rule) for at,
+                rule in re.findall(r"^  0x(\w+): CFA=([^:]*)", entry, re.M)]
         ends = [at for at, _ in rows[1:]] + [int(re.search(r"\.\.\.(\w+)", entry)[1], 16)]
         for (start, rule), end in zip(rows, ends):
             by_address.update(dict.fromkeys(range(start, end), rule))

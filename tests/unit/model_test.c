@@ -106,8 +106,10 @@ START_TEST(types_and_scopes_are_carried_from_one_model_to_another)
     for (uint32_t i = 0; i < 2; i++) {
         const struct scope *scope = scope_of(models, model_routine_at(models, 0x1000 + 0x100 * i));
         const struct local *local = locals_of(&models->scopes, scope).items;
+        // NOLINTNEXTLINE(*NullDereference): each scope has a local
         uint32_t target = type_numbered(&models->types, local->type)->target;
         ck_assert_str_eq(type_numbered(&models->types, target)->name.at, names[i]);
+        // NOLINTNEXTLINE(*NullDereference): each local has a place
         ck_assert_int_eq(locations_of(&models->scopes, local).items->value, 0x1000 + 0x100 * i);
     }
     model_free(models);

@@ -233,7 +233,8 @@ bool pdb_read_inline_sites(struct pdb_reader *pdb, struct cursor symbols, struct
                                            ((uint64_t)symbols.size + subsections.size)};
     struct lines own = {model->lines.count > first_line ? model->lines.items + first_line : NULL,
                         model->lines.count - first_line};
-    bool succeeded = ARRAY_APPEND(reader.outer_lines, own) && ARRAY_SORT(reader.outer_lines);
+    bool succeeded =
+        (!own.items || ARRAY_APPEND(reader.outer_lines, own)) && ARRAY_SORT(reader.outer_lines);
     model->lines.count = first_line;
     succeeded = succeeded && load_ids(pdb) &&
                 read_starts(&reader, pdb_subsection(subsections, SUBSECTION_INLINEES)) &&

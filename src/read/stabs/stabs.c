@@ -156,8 +156,9 @@ static void read_routine(struct stab_walk *walk, struct stab stab, struct text n
 static void read_local(struct stab_walk *walk, struct stab stab, struct text name)
 {
     struct stabs_reader *reader = &walk->reader;
-    char letter =
-        stab.text.size && !is_digit(*stab.text.at) && *stab.text.at != '(' ? *stab.text.at : ' ';
+    char letter = ' ';
+    if (stab.text.size && !is_digit(*stab.text.at) && *stab.text.at != '(')
+        letter = *stab.text.at;
     stab.text = text_after(stab.text, letter != ' ');
     uint32_t type = stabs_take_type(reader, &stab.text);
     if (!walk->is_in_routine || !strchr(" pvRPar", letter))
@@ -172,6 +173,7 @@ static void read_local(struct stab_walk *walk, struct stab stab, struct text nam
     name = stabs_keep(reader, text_is(name, "$t") ? text_of("Self") : name);
     struct named_local *named =
         walk->locals.count ? &walk->locals.items[walk->locals.count - 1] : NULL;
+    // NOLINTNEXTLINE(*NullDereference): a count implies items
     if (!named || !named->local.is_parameter || !text_equal(named->local.name, name)) {
         if (!stabs_noting(reader,
                           ARRAY_PUSH(walk->locals,

@@ -116,6 +116,7 @@ static uint32_t fixed_place(const struct model *model, const struct local *local
 {
     struct locations locations = locations_of(&model->scopes, local);
     struct operation operation;
+    // NOLINTNEXTLINE(*NullDereference): a count implies items
     if (locations.count != 1 || locations.items->kind != LOCATION_EXPRESSION)
         return 0;
     struct cursor in = expression_of(&model->scopes, locations.items);
