@@ -98,7 +98,7 @@ def test_source_dir_must_exist(desk):
     ("{System.Generics.Collections}TList<Orders.TOrder>.Add", "TList<TOrder>.Add"),
     ("{A.B}TMap<System.string,A.B.TPair<Orders.TOrder.TLine,Vcl.Forms.TForm>>.TKeys.Get",
      "TMap<string,TPair<TOrder.TLine,TForm>>.TKeys.Get"),
-    ("TOrder.Each<System.Integer>$ActRec.$0$Body", "TOrder.Each<Integer>$ActRec.$0$Body"),
+    ("TOrder.Each<System.Integer>$ActRec.$0$Body", "TOrder.Each<Integer>.anonymous_0"),
 ])
 def test_short_names(desk, full, short):
     image = desk.pair()

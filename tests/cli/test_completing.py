@@ -18,6 +18,7 @@ def gdb_answers(image):
     source = (pascal.FIXTURES / "pascal/sample.pas").read_text().splitlines()
     line = 3 + next(i for i, row in enumerate(source) if "function Twice" in row)
     text = readers.gdb_says(image, *(question.format(line=line) for question in QUESTIONS))
+    text = text.replace("Symbol TWICE", "")  # in stabs, another name of the result
     return re.findall(r"Symbol \"?\w+|Line \d+ of|0x[0-9a-f]+\b|\w+ :", text.replace("'", ""))
 
 
@@ -35,7 +36,9 @@ def test_free_pascal_build_is_completed(desk, is64, options, extra):
     rvas = linked.code_rvas(image)[::16]
     for reader in (readers.symbolizer, readers.addr2line):
         answers = reader(image, rvas)
-        assert "system.sysgetmem_fixed" in {name for name, _ in answers}
+        # Behind a debuglink, these readers prefer the mangled name in the image's own symbols.
+        mangled = {"SYSTEM$_$TOBJECT_$__$$_CREATE$$TOBJECT"} if extra else set()
+        assert ({"system.tobject.create"} | mangled) & {name for name, _ in answers}
         assert len({place for _, place in answers if "shapes.pas" in place}) > 5
     assert run("wine", image).stdout == "512 16 180\nshapes: 101\n"
     assert "will find routines, files and lines" in desk.ok("verify", "sample.exe").stdout

@@ -76,7 +76,7 @@ def test_map_names_what_the_dwarf_lacks(desk, is64):
     image = pascal.build(desk.path, is64, "-gw3", "-Xm")
     desk.ok("sample.exe", "--pdb", "--no-dwarf")
     places = dict(desk.lookup("sample.pdb", code_of(image)))
-    assert {"shapes.tshape.area(longint)", "shapes.tvector.operator+",
+    assert {"shapes.TShape.Area(longint)", "shapes.tvector.operator+",
             "system.tobject.create"} <= set(places)
     assert any("shapes.pas" in place for name, place in desk.lookup("sample.pdb", code_of(image))
                if name.lower() == "shapes.tshape.tcorner.angle")

@@ -176,8 +176,8 @@ def assert_loadable(original, converted):
     assert new.size == rva
     for before, after in zip(old.sections, new.sections):
         assert (before.rva, before.size, before.flags) == (after.rva, after.size, after.flags)
-        is_superseded = before.name.startswith(".debug_") and after.name == ".unused"
-        assert before.name == after.name or is_superseded or after.name == ".stab1"
+        is_debug_data = before.name.startswith((".debug_", ".stab", ".gnu_debuglink"))
+        assert before.name == after.name or (is_debug_data and after.name in (".unused", ".stab1"))
         holds_debug_directory = 0 <= old.directory(DEBUG)[0] - before.rva < before.size
         assert holds_debug_directory or before.data == after.data
     for added in new.sections[len(old.sections):]:

@@ -20,6 +20,20 @@ static void put_unit_entry(struct dwarf *dwarf, const struct dwarf_unit *unit, s
     entry_end(&entry, &dwarf->shapes);
 }
 
+/* gdb's index holds `Unit.Write(Integer)` whole, so `break Unit.Write` finds the unit only through
+ * an entry of that name. The entry has no code, so other readers pass over it. */
+static void put_name_for_overloads(struct dwarf *dwarf, struct text name, struct buffer *out)
+{
+    const char *parameters = text_ends(name, ")") ? text_find(name, "(") : NULL;
+    if (!parameters || parameters == name.at)
+        return;
+    struct entry entry;
+    entry_begin(&entry, TAG_SUBPROGRAM, false, out);
+    entry_string(&entry, AT_NAME, text_between(name.at, parameters));
+    entry_flag(&entry, AT_EXTERNAL);
+    entry_end(&entry, &dwarf->shapes);
+}
+
 static void put_routine(struct dwarf *dwarf, const struct range *range,
                         const struct routine *routine, struct buffer *out)
 {
@@ -39,6 +53,8 @@ static void put_routine(struct dwarf *dwarf, const struct range *range,
     entry_end(&entry, &dwarf->shapes);
     if (has_children)
         dwarf_put_children(dwarf, range, routine, out);
+    if (model->units.items[range->unit].language != LANGUAGE_CXX)
+        put_name_for_overloads(dwarf, routine->name, out);
 }
 
 static void put_global(struct dwarf *dwarf, const struct variable *variable, struct text name,

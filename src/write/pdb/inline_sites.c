@@ -15,22 +15,6 @@ static void put_step(struct buffer *out, uint8_t step, uint32_t operand)
     put_compressed(out, MIN(operand, (uint32_t)LARGEST));
 }
 
-/* Starts a row. LLVM applies a separate change of line to the row before, so the two changes share
- * a step where they fit one. The sign of a change of line is its lowest bit. */
-static void put_row(struct buffer *out, uint32_t advance, uint32_t from_line, uint32_t to_line)
-{
-    enum { MOST_ADVANCE = 15 };
-    uint32_t change =
-        to_line >= from_line ? 2 * (to_line - from_line) : 2 * (from_line - to_line) + 1;
-    if (change && advance <= MOST_ADVANCE) {
-        put_step(out, SITE_ADVANCE_AND_ADD_TO_LINE, change << 4 | advance);
-        return;
-    }
-    if (change)
-        put_step(out, SITE_ADD_TO_LINE, change);
-    put_step(out, SITE_ADVANCE, advance);
-}
-
 static struct inlinee inlinee_of(struct procedure_writer *writer, struct text name,
                                  uint32_t signature)
 {
@@ -73,7 +57,12 @@ void put_inlined_call(struct procedure_writer *writer, struct text name, uint32_
         uint32_t number = line->number ? line->number & LINE_NUMBER_MASK : reached.line;
         if (line->number && writer->file_entries[line->file] != reached.file_entry)
             put_step(out, SITE_SET_FILE, reached.file_entry = writer->file_entries[line->file]);
-        put_row(out, line->start - at, reached.line, number);
+        /* LLVM needs a change before the first row, even of 0. The sign is the lowest bit. */
+        if (number != reached.line || !end)
+            put_step(out, SITE_ADD_TO_LINE,
+                     number >= reached.line ? 2 * (number - reached.line)
+                                            : 2 * (reached.line - number) + 1);
+        put_step(out, SITE_ADVANCE, line->start - at);
         reached.line = number;
         at = line->start;
         end = line->end;
