@@ -123,6 +123,8 @@ def test_locals_are_where_lld_has_them(desk, both_forms):
 
 def test_inlined_calls_read_back(desk, both_forms):
     rvas = linked.code_rvas(desk / "ours.exe")
+    # LLVM gives the padding after a routine a line in DWARF, and none in a PDB.
+    rvas = [rva for rva, (name, _) in zip(rvas, desk.lookup("ours.exe", rvas)) if name != "-"]
     hidden = (desk / "ours.exe").read_bytes().replace(b".debug_", b".hidden")
     desk.ok("strip", "ours.exe")
     wanted = {rva: chain for rva,
