@@ -20,8 +20,11 @@ bool source_read_if_it_fits(struct source *source, struct model *model, struct c
 
 static bool is_wanted(const struct combination *combination, const struct source *source)
 {
-    return !combination->chosen ||
-           (!source->is_own && !combination->has_list && source->kind->rank != RANK_FULL);
+    /* Units compiled with different options leave DWARF and stabs in one file, each for its own. */
+    bool adds_other_units = source->kind == &STABS_SOURCE && combination->chosen &&
+                            combination->chosen->kind == &DWARF_SOURCE;
+    return !combination->chosen || (!source->is_own && !combination->has_list &&
+                                    (source->kind->rank != RANK_FULL || adds_other_units));
 }
 
 /* A map fits any build whose sections have the same sizes. The full source knows better. */

@@ -66,6 +66,16 @@ def test_program_still_prints_its_own_backtrace(desk, options):
         said.splitlines()[:2]
 
 
+def test_units_with_dwarf_and_units_with_stabs_both_keep_their_lines(desk):
+    pascal.build(desk.path, False, "-gw2")
+    image = pascal.build(desk.path, False, "-g", "-B-")
+    assert all(map(pe.Image(image.read_bytes()).section, (".stab", ".debug_info")))
+    desk.ok("sample.exe")
+    places = {place for _, place in readers.symbolizer(image, linked.code_rvas(image)[::4])}
+    for name in ("sample.pas", "shapes.pas"):
+        assert len({place for place in places if name in place}) > 5
+
+
 def test_stacks_are_right_in_a_debug_build(desk):
     dll = pascal.build(desk.path, False, "-O2", "-gw3", program="stacks")
     steps = stacks.trace(dll)
