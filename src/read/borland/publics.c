@@ -66,7 +66,8 @@ bool borland_read_publics(struct borland_map *map, struct line_reader *reader)
 {
     struct unwind_names unwind_names = {0};
     bool succeeded = read_rows(map, reader, &unwind_names);
-    return unwind_names_end(&unwind_names, map->model) && succeeded;
+    unwind_names_free(&unwind_names);
+    return succeeded;
 }
 
 bool borland_cover_publics(struct model *model)

@@ -2,6 +2,31 @@
 
 #include "demangle/itanium.h"
 
+/* An outer routine follows those within it, so only their mangled names have to be kept. */
+static bool add_hint(struct unwind_names *names, struct model *model, uint32_t rva,
+                     struct text mangled)
+{
+    enum { MOST_NESTED = 256 };
+    size_t index = model->name_hints.count;
+    for (size_t i = names->nested.count;
+         i-- && index - names->nested.items[i].hint < MOST_NESTED;) {
+        struct name_hint *inner = model->name_hints.items + names->nested.items[i].hint;
+        if (!inner->outer && itanium_is_nested_in(names->nested.items[i].mangled, mangled))
+            inner->outer = rva;
+    }
+    struct name_hint hint = {.rva = rva};
+    names->scratch.count = 0;
+    if (itanium_pascal_parameters(mangled, &names->scratch)) {
+        hint.parameters = buffer_text(&names->scratch);
+        if (!pool_keep(&model->pool, &hint.parameters))
+            return false;
+    }
+    return !names->scratch.has_failed && ARRAY_PUSH(model->name_hints, hint) &&
+           (!text_starts(mangled, "_ZZ") ||
+            (pool_keep(&names->pool, &mangled) &&
+             ARRAY_PUSH(names->nested, (struct nested_name){mangled, index})));
+}
+
 bool unwind_names_add(struct unwind_names *names, struct borland_map *map, uint32_t entry,
                       struct text mangled)
 {
@@ -20,33 +45,13 @@ bool unwind_names_add(struct unwind_names *names, struct borland_map *map, uint3
         if (mangled.at[i] & 0x80) /* it would need decoding, and numbers serve as well */
             return true;
     return !fits(entry - directory.rva, 4, names->table_size) ||
-           (pool_keep(&names->pool, &mangled) && ARRAY_PUSH(names->mangled, mangled) &&
-            ARRAY_PUSH(map->model->name_hints,
-                       (struct name_hint){.rva = load32(names->table + (entry - directory.rva))}));
+           add_hint(names, map->model, load32(names->table + (entry - directory.rva)), mangled);
 }
 
-bool unwind_names_end(struct unwind_names *names, struct model *model)
+void unwind_names_free(struct unwind_names *names)
 {
-    enum { MOST_NESTED = 256 };
-    struct buffer scratch = {0};
-    size_t count = model->name_hints.count;
-    for (size_t i = 0; i < count && !scratch.has_failed; i++) {
-        struct name_hint *hint = &model->name_hints.items[i];
-        struct text mangled = names->mangled.items[i];
-        scratch.count = 0;
-        if (itanium_pascal_parameters(mangled, &scratch)) {
-            hint->parameters = buffer_text(&scratch);
-            scratch.has_failed |= !pool_keep(&model->pool, &hint->parameters);
-        }
-        /* An outer routine follows those within it. */
-        for (size_t later = i + 1;
-             text_starts(mangled, "_ZZ") && !hint->outer && later < MIN(count, i + MOST_NESTED);
-             later++)
-            if (itanium_is_nested_in(mangled, names->mangled.items[later]))
-                hint->outer = model->name_hints.items[later].rva;
-    }
     free(names->table);
-    free(names->mangled.items);
+    free(names->nested.items);
+    free(names->scratch.items);
     pool_free(&names->pool);
-    return buffer_close(&scratch);
 }

@@ -5,19 +5,24 @@
 
 #include "read/borland/borland.h"
 
+struct nested_name {
+    struct text mangled;
+    size_t hint; /* its index in the model's name hints */
+};
+
 /* Zero to start. */
 struct unwind_names {
     uint8_t *table; /* of the image, once a name has needed it */
     size_t table_size;
     struct pool pool;
-    ARRAY(struct text) mangled; /* for each of the model's hints */
+    ARRAY(struct nested_name) nested;
+    struct buffer scratch;
 };
 
 /* `entry` is the RVA of the public. */
 bool unwind_names_add(struct unwind_names *names, struct borland_map *map, uint32_t entry,
                       struct text mangled);
 
-/* Completes the hints, and frees the rest. */
-bool unwind_names_end(struct unwind_names *names, struct model *model);
+void unwind_names_free(struct unwind_names *names);
 
 #endif
