@@ -7,7 +7,7 @@ packages_of() {
     case $1 in
     build) echo gcc libstdc++-12-dev libc6-dev make pkg-config libxxhash-dev libmd-dev libzydis-dev libelf-dev zlib1g-dev ;;
     test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace elfutils \
-        gcc-mingw-w64-x86-64-win32 libdwarf-dev ;;
+        gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 libdwarf-dev ;;
     windows) echo g++-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 zip \
         libz-mingw-w64-dev clang-19 lld-19 fp-compiler-3.2.2 fp-units-rtl-3.2.2 fpc-source-3.2.2 ;;
     recipes) echo mono-xbuild autoconf groff-base mmdebstrap ;;

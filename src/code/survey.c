@@ -115,7 +115,8 @@ static bool prepare(struct surveyor *surveyor, const struct model *model, unsign
         (!known->image->layout.is64 && !find_import_pops(known->image, &known->import_pops)))
         return false;
     for (size_t i = 0; i < MIN(threads, surveyor->chunks.count); i++) {
-        struct worker worker = {.examiner.walk = {known, {.is64 = known->image->layout.is64}}};
+        struct worker worker = {
+            .examiner.walk = {.known = known, .decoder = {.is64 = known->image->layout.is64}}};
         if (!ARRAY_PUSH(surveyor->workers, worker) ||
             !instruction_decoder_start(&surveyor->workers.items[i].examiner.walk.decoder))
             return false;

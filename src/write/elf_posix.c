@@ -109,8 +109,10 @@ static bool add_dwarf(struct elf *elf)
     for (size_t i = 0; succeeded && i < DWARF_SECTION_COUNT; i++) {
         struct buffer content = {0};
         DWARF_SECTIONS[i].write(&dwarf, &content);
-        if (!content.count && !content.has_failed)
+        if (!content.count && !content.has_failed) {
+            buffer_close(&content);
             continue;
+        }
         struct elf_section *section = add_section(elf, DWARF_SECTIONS[i].name, SHT_PROGBITS);
         section->content = content;
         place(elf, section, 0);

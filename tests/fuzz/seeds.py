@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import jcl, linked, pe, stand_in, td32
 from support.desk import Desk
-from support.tools import FIXTURES
+from support.tools import FIXTURES, ROOT, mingw, output
 
 
 def small_image(**geometry):
@@ -50,6 +50,12 @@ def main():
     for version in (2, 4, 5):
         image = linked.link_inlined(folder / "work/inlined.exe", f"-gdwarf-{version}")
         folder.put(f"dwarf/{version}", image.read_bytes())
+    image = linked.link_inlined(folder / "work/stabs.exe", "-gstabs", "-w", is64=False)
+    folder.put("stabs/inlined", image.read_bytes())
+    # Its COFF symbols are the source, so a change to its code reaches the frame analysis.
+    output(mingw(False, "gcc"), "-shared", "-nostdlib", "-e", "_entry",
+           ROOT / "tests/programs/idioms.s", "-o", folder / "work/idioms.dll")
+    folder.put("frames/idioms", (folder / "work/idioms.dll").read_bytes())
     folder.ok("map2pdb", "-blocksize:512", "work/app.map")
     folder.put("pdb/shop", (folder / "work/app.pdb").read_bytes())
 

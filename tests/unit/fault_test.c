@@ -134,7 +134,7 @@ static bool ask_everything(const char *path, bool on_demand, uint64_t *sum, m2d_
  * fuzzers' seeds, which have some for every reader. */
 START_TEST(any_failure_in_reading_is_reported)
 {
-    static const char *const readers[] = {"map", "jcl", "td32", "pdb", "dwarf", "undo"};
+    static const char *const readers[] = {"map", "jcl", "td32", "pdb", "dwarf", "stabs", "undo"};
     char pattern[512];
     glob_t samples;
     snprintf(pattern, sizeof pattern, "%s/%s/*", getenv("SEEDS"), readers[_i / 2]);
