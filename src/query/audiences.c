@@ -30,7 +30,7 @@ static void tell_audience(struct verification *check, const struct audience *aud
     } else if (audience->obstacle.effect) {
         finding.remedy = audience->obstacle.remedy;
         tell_finding(check, finding, "%s", audience->obstacle.effect);
-    } else if (percent_named < LEAST_PERCENT_NAMED) {
+    } else if (percent_named < (double)LEAST_PERCENT_NAMED) {
         finding.remedy =
             "Link with a detailed map (Free Pascal: -Xm), and convert again with no unit left out.";
         tell_finding(check, finding, "will find names for only %.1f%% of the code", percent_named);
