@@ -209,8 +209,8 @@ static bool count_pops(const struct surveyor *surveyor, struct number_map *count
 {
     FOR_EACH (const struct worker, worker, surveyor->workers) {
         const struct number_map *noted = &worker->examiner.walk.usual_pops;
-        for (const struct number_slot *each = noted->slots; each < noted->slots + noted->slot_count;
-             each++) {
+        for (const struct number_slot *each = noted->slots;
+             each && each < noted->slots + noted->slot_count; each++) {
             if (each->number == NONE)
                 continue;
             const struct procedure *thunk =

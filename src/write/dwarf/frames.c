@@ -171,7 +171,7 @@ void put_call_frames(const struct layout *layout, const struct frames *frames,
                                   {.offset = (int32_t)address_size(layout),
                                    .base_register = layout->is64 ? X64_RSP : X86_ESP}};
     put_common_entry(&writer, out);
-    for (const struct frame_row *row = frames->items; row < frames->items + frames->count;) {
+    for (const struct frame_row *row = frames->items; row && row < frames->items + frames->count;) {
         uint32_t index = framed && framed->count ? ARRAY_FIND(*framed, row->rva) : NONE;
         bool is_framed = index != NONE && row->rva < framed->items[index].end;
         row = (is_framed ? stretch_end(row) : put_stretch(&writer, row, out)) + 1;

@@ -48,7 +48,8 @@ bool pdb_write_frames(struct pdb *pdb, struct msf_writer *writer)
         put_program(&pdb->model->layout, frame_rule_numbered(frames, i), &pdb->strings);
     }
     uint32_t covered = 0;
-    for (const struct frame_row *row = frames->items; row < frames->items + frames->count; row++) {
+    for (const struct frame_row *row = frames->items; row && row < frames->items + frames->count;
+         row++) {
         const struct frame_row *end = stretch_end(row);
         /* At the very start of a function dbghelp takes the return address from the top of the
          * stack. */
