@@ -7,8 +7,10 @@ rm -rf "$1"
 mkdir -p "$1"/{apt/lists/partial,apt/sources,zydis,zycore-c,include}
 cd "$1"
 
-list=/etc/apt/sources.list.d/debian.sources
-[[ ! -e $list ]] || sed 's/^Types:.*/Types: deb-src/' "$list" >apt/sources/debian.sources
+# Debian's own list, which mmdebstrap gives a number in front.
+for list in /etc/apt/sources.list.d/*{debian,main}.sources; do
+    [[ ! -e $list ]] || sed 's/^Types:.*/Types: deb-src/' "$list" >"apt/sources/${list##*/}"
+done
 [[ ! -e /etc/apt/sources.list ]] || sed -n 's/^deb /deb-src /p' /etc/apt/sources.list >apt/sources/main.list
 apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$PWD/apt/sources"
     -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt" -o "APT::Sandbox::User=$(id -un)")
