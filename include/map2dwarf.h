@@ -1,6 +1,6 @@
 /* map2dwarf: debug information for Delphi, C++Builder and Free Pascal programs.
  *
- * Paths and text are UTF-8. The library never prints or exits, and keeps no global state, so
+ * Paths and text are UTF-8. The library never prints or exits, and threads share no state, so
  * calls may run on several threads at once. Zero-initialise an options struct for the defaults. */
 #ifndef MAP2DWARF_H
 #define MAP2DWARF_H

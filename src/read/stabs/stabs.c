@@ -173,8 +173,7 @@ static void read_local(struct stab_walk *walk, struct stab stab, struct text nam
     name = stabs_keep(reader, text_is(name, "$t") ? text_of("Self") : name);
     struct named_local *named =
         walk->locals.count ? &walk->locals.items[walk->locals.count - 1] : NULL;
-    // NOLINTNEXTLINE(*NullDereference): a count implies items
-    if (!named || !named->local.is_parameter || !text_equal(named->local.name, name)) {
+    if (!walk->locals.count || !named->local.is_parameter || !text_equal(named->local.name, name)) {
         if (!stabs_noting(reader,
                           ARRAY_PUSH(walk->locals,
                                      (struct named_local){
