@@ -32,6 +32,12 @@ static const char *name_beside_dwarf(const char *name)
     return is_dwarf_section_of_ours(name) ? UNUSED_SECTION : NULL;
 }
 
+/* Wine's dbghelp looks for no PDB once it has found stabs. */
+static const char *name_beside_pdb(const char *name)
+{
+    return strcmp(name, STABS_SECTION) == 0 ? STABS_SECTION_FOR_GDB : NULL;
+}
+
 static const char *name_beside_dwarf_for_stabs(const char *name)
 {
     return strcmp(name, STABS_SECTION) == 0 ? STABS_SECTION_FOR_GDB : name_beside_dwarf(name);
@@ -153,6 +159,8 @@ static bool write_image(struct writing *writing, m2d_report *report)
         additions.rename = kept_of(conversion) ? name_beside_link : NULL;
     } else if (!conversion->space.options->no_dwarf) {
         return embed_dwarf(conversion, &additions, report);
+    } else if (kept_of(conversion) && !conversion->kept.is_read_by_program) {
+        additions.rename = name_beside_pdb;
     }
     return edit_image(conversion, &additions, report);
 }

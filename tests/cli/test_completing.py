@@ -55,6 +55,14 @@ def test_wines_dbghelp_finds_free_pascals_lines(desk, options):
     assert len({place for _, place in readers.dbghelp(image, rvas) if "shapes.pas" in place}) > 5
 
 
+def test_stabs_do_not_hide_the_pdb_from_wines_dbghelp(desk):
+    image = pascal.build(desk.path, False, "-g")
+    desk.ok("sample.exe", "--pdb", "--no-dwarf")
+    rvas = linked.code_rvas(image)[::16]
+    assert len({place for _, place in readers.dbghelp(image, rvas) if "shapes.pas" in place}) > 5
+    assert "line 16 of" in map(str.lower, gdb_answers(image))
+
+
 @pytest.mark.parametrize("options", ["-gw2", "-g"])
 def test_program_still_prints_its_own_backtrace(desk, options):
     desk.put("app.pas", "program App; var P: PLongint;\nprocedure Crash;\nbegin\nP^ := 1\nend;\n"
