@@ -33,14 +33,15 @@ static const char *name_beside_dwarf(const char *name)
 }
 
 /* Wine's dbghelp looks for no PDB once it has found stabs. */
-static const char *name_beside_pdb(const char *name)
+static const char *name_for_stabs(const char *name)
 {
     return strcmp(name, STABS_SECTION) == 0 ? STABS_SECTION_FOR_GDB : NULL;
 }
 
 static const char *name_beside_dwarf_for_stabs(const char *name)
 {
-    return strcmp(name, STABS_SECTION) == 0 ? STABS_SECTION_FOR_GDB : name_beside_dwarf(name);
+    const char *stabs_name = name_for_stabs(name);
+    return stabs_name ? stabs_name : name_beside_dwarf(name);
 }
 
 static const struct pe_image *await_result(void *context)
@@ -160,7 +161,7 @@ static bool write_image(struct writing *writing, m2d_report *report)
     } else if (!conversion->space.options->no_dwarf) {
         return embed_dwarf(conversion, &additions, report);
     } else if (kept_of(conversion) && !conversion->kept.is_read_by_program) {
-        additions.rename = name_beside_pdb;
+        additions.rename = name_for_stabs;
     }
     return edit_image(conversion, &additions, report);
 }
