@@ -8,6 +8,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian hosts are supported");
 
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
 enum { LEB128_MAX_SIZE = 10 };
 
 /* Reads a number of one to eight bytes. */

@@ -126,6 +126,22 @@ size_t utf8_size(struct text text)
     return point >= smallest[size] && point <= 0x10FFFF && point >> 11 != 0xD800 >> 11 ? size : 0;
 }
 
+bool text_is_ascii(struct text text)
+{
+    uint64_t faults = 0;
+    if (text.size < 8) {
+        for (size_t i = 0; i < text.size; i++)
+            faults |= (uint8_t)text.at[i] - 1U >= 0x7F;
+        return !faults;
+    }
+    /* Taking 1 from a NUL sets its top bit. The last word may overlap the one before it. */
+    for (size_t at = 0; at < text.size; at += 8) {
+        uint64_t word = load64(text.at + MIN(at, text.size - 8));
+        faults |= word | (word - EACH_BYTE(1));
+    }
+    return !(faults & EACH_BYTE(0x80));
+}
+
 bool text_is_utf8(struct text text)
 {
     for (size_t size; text.size; text = text_after(text, size))

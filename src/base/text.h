@@ -137,6 +137,8 @@ bool text_matches(struct text text, struct text pattern, bool has_sets);
 
 /* The size of the UTF-8 character that starts the text, or 0 if none does. */
 size_t utf8_size(struct text text);
+/* A NUL does not count as ASCII. */
+bool text_is_ascii(struct text text);
 bool text_is_utf8(struct text text);
 /* The whole characters among the first `size` bytes of a longer text. */
 struct text utf8_cut(struct text text, size_t size);

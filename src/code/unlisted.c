@@ -4,10 +4,12 @@
 #include "code/passes.h"
 #include "model/insert.h"
 
-static bool is_listed(const struct model *model, uint32_t rva)
+/* `next` is the index of a routine that starts no later. It moves on, for the next question. */
+static bool is_listed(const struct model *model, uint32_t rva, size_t *next)
 {
-    const struct routine *routine = model_routine_at(model, rva);
-    return routine && routine->start == rva;
+    while (*next < model->routines.count && model->routines.items[*next].start < rva)
+        ++*next;
+    return *next < model->routines.count && model->routines.items[*next].start == rva;
 }
 
 /* An entry that goes on from another's prologue is for a part of that routine. */
@@ -25,9 +27,11 @@ bool add_unlisted_routines(struct model *model, struct code *code, m2d_report *r
     if (!code_survey(code, model, report) || !code_find_functions(code, report))
         return false;
     struct span_list unlisted = {0};
+    size_t next = 0;
     bool succeeded = true;
     FOR_EACH (const struct runtime_function, function, code->functions)
-        if (succeeded && !is_listed(model, function->start) && is_own_routine(code, function))
+        if (succeeded && !is_listed(model, function->start, &next) &&
+            is_own_routine(code, function))
             succeeded = ARRAY_PUSH(unlisted, (struct span){function->start, function->end});
     FOR_EACH (const struct procedure, procedure, code->survey.procedures)
         if (succeeded && !procedure->is_listed && procedure->is_apart &&

@@ -125,10 +125,7 @@ char *folder_path(const struct folder *folder, const struct folder_entry *entry)
 /* The listing folds only ASCII, and a folder may be open to search but not to listing. */
 static bool is_beyond_listing(const struct folder *folder, struct text name)
 {
-    bool is_ascii = true;
-    for (size_t i = 0; i < name.size; i++)
-        is_ascii &= (uint8_t)name.at[i] < 0x80;
-    return folder->error || !is_ascii;
+    return folder->error || !text_is_ascii(name);
 }
 
 bool folder_find(const struct folder *folder, struct text stem, const char *extension, char **path,

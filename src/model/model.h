@@ -88,8 +88,9 @@ struct dropped {
 /* What a source tells of a routine beyond its name. */
 struct name_hint {
     uint32_t rva;
-    uint32_t outer;         /* the start of the routine that it is nested in, or 0 */
-    struct text parameters; /* their types, parted by commas. `at` is NULL if they are not known */
+    uint32_t outer; /* the start of the routine that it is nested in, or 0 */
+    struct text
+        mangled; /* its Itanium name, or empty. Few are needed, so none is demangled early */
 };
 
 /* The addresses at which a source says that data starts within code. */

@@ -1,5 +1,6 @@
 /* Routines that share a name. */
 #include "base/parallel.h"
+#include "demangle/itanium.h"
 #include "model/naming.h"
 
 enum { ROUTINES_PER_TASK = 1 << 15 };
@@ -63,10 +64,10 @@ static bool put_parameter_types(const struct model *model, const struct routine 
 {
     for (uint32_t i = ARRAY_FIND(model->name_hints, routine->start);
          i != NONE && model->name_hints.items[i].rva == routine->start; i--) {
-        if (model->name_hints.items[i].parameters.at) {
-            put_text(out, model->name_hints.items[i].parameters);
+        struct text mangled = model->name_hints.items[i].mangled;
+        /* Other characters would need decoding, and numbers serve as well. */
+        if (text_is_ascii(mangled) && itanium_pascal_parameters(mangled, out))
             return true;
-        }
     }
     if (!routine->scope)
         return false;
@@ -126,6 +127,32 @@ static bool rename_twins(struct twins *twins, struct hashed_name *members, size_
     return true;
 }
 
+/* Most names are unique. Marking each hash in a small table shows nearly all of those, and only the
+ * others need to be sorted. */
+static bool drop_unique_hashes(struct twins *twins)
+{
+    enum { SEEN = 1, SEEN_AGAIN = 2, MARKS_IN_A_BYTE = 4 };
+    uint32_t mask = UINT8_MAX;
+    while (mask / 8 < twins->hashed.count && mask < UINT32_MAX)
+        mask = 2 * mask + 1;
+    uint8_t *marks = array_zeroed(mask / MARKS_IN_A_BYTE + 1, 1);
+    if (!marks)
+        return false;
+    FOR_EACH (const struct hashed_name, name, twins->hashed) {
+        uint8_t *byte = &marks[(name->hash & mask) / MARKS_IN_A_BYTE];
+        unsigned shift = 2 * (name->hash % MARKS_IN_A_BYTE);
+        *byte |= (uint8_t)((SEEN + (*byte >> shift & SEEN)) << shift);
+    }
+    size_t kept = 0;
+    FOR_EACH (const struct hashed_name, name, twins->hashed)
+        if (marks[(name->hash & mask) / MARKS_IN_A_BYTE] >> 2 * (name->hash % MARKS_IN_A_BYTE) &
+            SEEN_AGAIN)
+            twins->hashed.items[kept++] = *name;
+    twins->hashed.count = kept;
+    free(marks);
+    return true;
+}
+
 bool model_tell_twins_apart(struct model *model, unsigned threads)
 {
     size_t count = model->routines.count;
@@ -136,7 +163,8 @@ bool model_tell_twins_apart(struct model *model, unsigned threads)
     bool succeeded = all &&
                      parallel_run((count + ROUTINES_PER_TASK - 1) / ROUTINES_PER_TASK, threads,
                                   hash_some, &twins, NULL) &&
-                     ARRAY_SORT(twins.hashed);
+                     drop_unique_hashes(&twins) && ARRAY_SORT(twins.hashed);
+    count = twins.hashed.count;
     for (size_t first = 0, end = 0; succeeded && first < count; first = end) {
         for (end = first + 1; end < count && all[end].hash == all[first].hash;)
             end++;

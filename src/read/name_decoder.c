@@ -1,23 +1,5 @@
 #include "read/name_decoder.h"
 
-#include "read/scan.h"
-
-static bool is_plain_ascii(struct text text)
-{
-    uint64_t faults = 0;
-    if (text.size < 8) {
-        for (size_t i = 0; i < text.size; i++)
-            faults |= (uint8_t)text.at[i] - 1U >= 0x7F;
-        return !faults;
-    }
-    /* Taking 1 from a NUL sets its top bit. The last word may overlap the one before it. */
-    for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word = load64(text.at + MIN(at, text.size - 8));
-        faults |= word | (word - EACH_BYTE(1));
-    }
-    return !(faults & EACH_BYTE(0x80));
-}
-
 bool decode_text(struct name_decoder *decoder, struct text *text)
 {
     decoder->is_invalid = false;
@@ -35,7 +17,7 @@ bool decode_text(struct name_decoder *decoder, struct text *text)
 
 bool decode_name(struct name_decoder *decoder, struct text *name)
 {
-    if (is_plain_ascii(*name) || !name->size)
+    if (text_is_ascii(*name) || !name->size)
         return true;
     bool needs_decoding = decoder->encoding && !(decoder->is_mostly_utf8 && text_is_utf8(*name));
     if (needs_decoding && !decode_text(decoder, name))

@@ -7,8 +7,6 @@
 
 #include "base/bytes.h"
 
-#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
-
 /* The top bit of each byte that lies from `low` to `high`. */
 static inline uint64_t bytes_between(uint64_t word, unsigned low, unsigned high)
 {

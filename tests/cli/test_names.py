@@ -118,3 +118,9 @@ def test_global_prints_by_its_bare_name_and_one_of_no_type_shows_no_value(desk):
     text = readers.gdb_says(image, f"target remote | {sys.executable} {stub} {state}",
                             "print Price", "print Strange")
     assert "$1 = 2.5" in text and "$2 = <incomplete type>" in text
+
+
+def test_gdb_breaks_in_a_method_that_is_named_without_its_unit(desk):
+    image = desk.pair()
+    desk.ok("app.exe")
+    assert "Breakpoint 1 at 0x4011" in readers.gdb_says(image, "rbreak TOrder.Total")

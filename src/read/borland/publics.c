@@ -39,11 +39,8 @@ static bool read_rows(struct borland_map *map, struct line_reader *reader,
         count++;
         segment = borland_segment_of(map, address, segment);
         uint32_t rva = segment ? segment->rva + (uint32_t)address.offset : 0;
-        const char *mangled = segment && segment->use != SEGMENT_CODE && map->model->layout.is64
-                                  ? text_find(row, "$pdata$")
-                                  : NULL;
-        if (mangled && !unwind_names_add(unwind_names, map, rva,
-                                         text_between(mangled + strlen("$pdata$"), text_end(row))))
+        if (segment && segment->use != SEGMENT_CODE &&
+            !unwind_names_add(unwind_names, map, rva, row))
             return false;
         range = segment ? model_range_at(map->model, rva, range) : NULL;
         if (!segment || segment->use == SEGMENT_OTHER || (!range && !map->is_rewritten)) {

@@ -5,23 +5,16 @@
 
 #include "read/borland/borland.h"
 
-struct nested_name {
-    struct text mangled;
-    size_t hint; /* its index in the model's name hints */
-};
-
 /* Zero to start. */
 struct unwind_names {
     uint8_t *table; /* of the image, once a name has needed it */
     size_t table_size;
-    struct pool pool;
-    ARRAY(struct nested_name) nested;
-    struct buffer scratch;
+    ARRAY(uint32_t) nested; /* the model's name hints that are of nested routines */
 };
 
-/* `entry` is the RVA of the public. */
-bool unwind_names_add(struct unwind_names *names, struct borland_map *map, uint32_t entry,
-                      struct text mangled);
+/* Takes a row of the publics, if it names an entry of the image's table. */
+bool unwind_names_add(struct unwind_names *names, struct borland_map *map, uint32_t rva,
+                      struct text row);
 
 void unwind_names_free(struct unwind_names *names);
 
