@@ -83,7 +83,8 @@ typedef struct {
     bool keep_overlay, drop_signature;
     bool force;                /* overwrite outputs and side files that belong to something else */
     m2d_list include, exclude; /* each item: unit wildcards and segment numbers, parted by ; or , */
-    m2d_list source_dirs;      /* source files found below these get their full paths */
+    m2d_list source_dirs; /* each item: folders, parted by ;. Source files below them get their full
+                             paths */
     bool short_names;
 
     bool no_dwarf;  /* no DWARF and no COFF symbols */
@@ -92,7 +93,7 @@ typedef struct {
     uint64_t load_address;    /* for the ELF file and the perf map, if it is not the image's base */
     const char *pdb_path;     /* the name to store in the image; by default the PDB's bare name */
     uint32_t pdb_block_size;  /* 4096 by default */
-    const char *symbol_store; /* a folder that also gets the image and the PDB */
+    const char *symbol_store; /* a folder that also gets the image, the PDB and the debug file */
 
     bool dry_run;
     unsigned jobs; /* threads; all cores by default */
@@ -104,13 +105,21 @@ typedef struct {
     bool (*should_stop)(void *context);
     void *context;
 
-    m2d_list more_sources;  /* read along with `source` */
+    m2d_list more_sources;  /* read along with `source`. Any of them may be a folder to search */
     m2d_listings *listings; /* optional */
     /* For m2d_open: read each unit of DWARF or a PDB only when an address lies in it. A look-up in
      * a unit that cannot be read then finds nothing, and m2d_check_reading says why. */
     bool reads_on_demand;
     bool no_frames;  /* no tables for unwinding the stack */
     bool page_align; /* sections lie at multiples of 4096 in the file, so that Wine maps them */
+
+    const char *symbols_dir; /* side files go below this folder, and not beside the image */
+    m2d_list path_maps;      /* each item: OLD=NEW, for the start of source paths */
+    bool drop_debug_data; /* the result lacks what the image was linked with. It needs `output` */
+
+    /* For m2d_open, with an image: read the sources that are named above. If none is, and a
+     * profiler would find nothing, read its unlinked debug file or its map. */
+    bool reads_any_source;
 } m2d_options;
 
 /* Whether the options make sense together. m2d_convert checks this too. */
@@ -130,8 +139,9 @@ bool m2d_strip(m2d_list paths, const m2d_options *options);
 bool m2d_list_images(const char *folder, void (*on_image)(const char *path, void *context),
                      void *context, m2d_report *report);
 
-/* Asking about a file. Of the options, which may be NULL, these use encoding, jobs, listings and
- * reads_on_demand. */
+/* Asking about a file. Of the options, which may be NULL, these use encoding, jobs, listings,
+ * reads_on_demand and reads_any_source. The files that an image names are also looked for in
+ * symbol_store, and in the folders among more_sources. */
 
 typedef struct m2d_program m2d_program;
 
@@ -237,6 +247,22 @@ typedef struct {
 bool m2d_verify(const char *image, const m2d_options *options,
                 void (*on_finding)(const m2d_finding *finding, void *context), void *context,
                 m2d_report *report);
+
+/* Naming the addresses in a text, such as a crash report. One thread at a time. */
+
+typedef struct m2d_symbolizer m2d_symbolizer;
+
+/* A path is an image, a debug source or a folder. The options, which may be NULL, are those of
+ * m2d_open, and load_address, which is for the first path. They and what they point to must last
+ * until m2d_symbolizer_free. `write` gets the text, with the names inserted. NULL on failure. */
+m2d_symbolizer *m2d_symbolizer_new(m2d_list paths, const m2d_options *options,
+                                   void (*write)(const char *bytes, size_t size, void *context),
+                                   void *context, m2d_report *report);
+
+/* Takes the next bytes of the text, in pieces of any size, and writes each line once it is whole. A
+ * size of 0 ends the text. A module that cannot be used gets one warning, and is no failure. */
+bool m2d_symbolize(m2d_symbolizer *symbolizer, const char *bytes, size_t size, m2d_report *report);
+void m2d_symbolizer_free(m2d_symbolizer *symbolizer);
 
 #ifdef __cplusplus
 }

@@ -9,7 +9,7 @@ packages_of() {
     test) echo check python3-pytest llvm-19 binutils-mingw-w64-x86-64 gdb-multiarch strace elfutils \
         gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 libdwarf-dev ;;
     windows) echo g++-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64 wine32:i386 zip \
-        libz-mingw-w64-dev clang-19 lld-19 fp-compiler-3.2.2 fp-units-rtl-3.2.2 fpc-source-3.2.2 ;;
+        libz-mingw-w64-dev clang-19 lld-19 lldb-19 fp-compiler-3.2.2 fp-units-rtl-3.2.2 fpc-source-3.2.2 ;;
     recipes) echo mono-xbuild autoconf groff-base mmdebstrap ;;
     measure) echo time clang-19 libclang-rt-19-dev ;;
     lint) echo clang-format clang-tidy shellcheck flake8 ;;

@@ -63,7 +63,7 @@ FUZZ = $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
 FUZZ_LIMIT ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CC ?= $(lastword $(sort $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*)))
-FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32 dwarf stabs frames)
+FUZZ_RUNS = $(addprefix fuzz-,map pe undo pdb jcl td32 dwarf stabs frames text)
 
 .PHONY: fuzz fuzz-ready $(FUZZ_RUNS)
 

@@ -104,3 +104,14 @@ bool buffer_close(struct buffer *buffer)
     buffer->count = buffer->capacity = 0;
     return is_whole;
 }
+
+void put_digits(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix)
+{
+    char digits[10];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = "0123456789abcdef"[value % radix];
+    while (value /= radix);
+    put_text(out, text_of(prefix));
+    put_bytes(out, digits + start, sizeof digits - start);
+}

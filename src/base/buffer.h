@@ -75,6 +75,9 @@ void put_again(struct buffer *buffer, size_t at, size_t size);
 void put_padding(struct buffer *buffer, size_t unit);
 void put_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
+/* The prefix, and a number in small letters. printf would take most of the time of a look-up. */
+void put_digits(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix);
+
 /* Reserves a length field of `size` bytes. end_length fills it with the number of bytes that
  * follow it; the buffer must not be drained in between. */
 size_t begin_length(struct buffer *buffer, size_t size);

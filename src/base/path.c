@@ -50,6 +50,22 @@ struct text source_path_name(struct text path)
     return text_after(path, start);
 }
 
+/* Removes and returns the last part of a path. */
+static struct text take_last_part(struct text *path)
+{
+    struct text part = source_path_name(*path);
+    path->size -= MIN(part.size + 1, path->size);
+    return part;
+}
+
+size_t path_agreement(struct text a, struct text b)
+{
+    size_t count = 0;
+    while (a.size && b.size && text_equal_nocase(take_last_part(&a), take_last_part(&b)))
+        count++;
+    return count;
+}
+
 struct text name_stem(struct text name)
 {
     const char *dot = text_find_last(name, ".");
@@ -67,6 +83,13 @@ static bool is_one_of(struct text name, const char *const *names, size_t count)
 bool has_extension(struct text name, const char *const *extensions, size_t count)
 {
     return is_one_of(text_after(name, name_stem(name).size), extensions, count);
+}
+
+bool has_image_extension(struct text name)
+{
+    static const char *const extensions[] = {".exe", ".dll", ".bpl", ".dpl", ".ocx",
+                                             ".cpl", ".scr", ".sys", ".drv", ".ax"};
+    return has_extension(name, extensions, COUNT_OF(extensions));
 }
 
 struct text unit_name_of_file(struct text path)

@@ -34,6 +34,12 @@ char *path_parent(const char *path);
 
 /* The last part of a path from a debug source, which may use either separator. */
 struct text source_path_name(struct text path);
+/* How many parts of two such paths agree, from the end and in any letter case. */
+size_t path_agreement(struct text a, struct text b);
+
+/* Whether the name is one that Windows programs and libraries usually have. */
+bool has_image_extension(struct text name);
+
 /* A name without its extension. */
 struct text name_stem(struct text name);
 /* The name of a source or object file without its extension. Other dots are part of a unit's name.

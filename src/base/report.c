@@ -57,6 +57,13 @@ void report_adopt(m2d_report *report, m2d_report *other)
     *other = (m2d_report){0};
 }
 
+void report_adopt_as_warnings(m2d_report *report, m2d_report *other)
+{
+    FOR_EACH (m2d_message, message, *other)
+        message->level = MIN(message->level, M2D_WARNING);
+    report_adopt(report, other);
+}
+
 const m2d_message *report_error(const m2d_report *report)
 {
     FOR_EACH (const m2d_message, message, *report)

@@ -28,6 +28,9 @@ void report_add_list(m2d_report *report, m2d_level level, const char *file, uint
 
 /* Moves the messages of `other` to the end of `report`. */
 void report_adopt(m2d_report *report, m2d_report *other);
+/* The same for a step whose failure does not fail the operation: its errors become warnings. */
+void report_adopt_as_warnings(m2d_report *report, m2d_report *other);
+
 /* The first error, or NULL. */
 const m2d_message *report_error(const m2d_report *report);
 /* What has gone wrong on this thread since the operation began. */

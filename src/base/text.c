@@ -7,14 +7,6 @@
 #include "base/bytes.h"
 #include "base/simd.h"
 
-struct text text_trim(struct text text)
-{
-    text = text_skip_blanks(text);
-    while (text.size && is_blank(text.at[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 struct text text_take_word(struct text *text)
 {
     struct text rest = text_skip_blanks(*text), word = {rest.at, 0};
@@ -126,6 +118,15 @@ size_t utf8_size(struct text text)
     return point >= smallest[size] && point <= 0x10FFFF && point >> 11 != 0xD800 >> 11 ? size : 0;
 }
 
+uint32_t utf8_value(struct text character)
+{
+    uint32_t point =
+        (uint8_t)*character.at & (character.size == 1 ? 0x7FU : 0x7FU >> character.size);
+    for (size_t i = 1; i < character.size; i++)
+        point = point << 6 | (character.at[i] & 0x3FU);
+    return point;
+}
+
 bool text_is_ascii(struct text text)
 {
     uint64_t faults = 0;
@@ -176,4 +177,19 @@ char *string_printf(const char *pattern, ...)
     char *string = string_vprintf(pattern, arguments);
     va_end(arguments);
     return string;
+}
+
+bool parse_number(struct text word, unsigned radix, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        char letter = lower_case(word.at[i]);
+        unsigned digit = is_digit(letter) ? (unsigned)(letter - '0')
+                         : letter >= 'a'  ? (unsigned)(letter - 'a' + 10)
+                                          : radix;
+        if (digit >= radix || __builtin_mul_overflow(*number, radix, number) ||
+            __builtin_add_overflow(*number, digit, number))
+            return false;
+    }
+    return word.size;
 }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #if defined(__MINGW32__) && !defined(__clang__)
@@ -107,7 +108,17 @@ static inline struct text text_skip_blanks(struct text text)
     return text;
 }
 
-struct text text_trim(struct text text);
+static inline struct text text_trim_end(struct text text)
+{
+    while (text.size && is_blank(text.at[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+static inline struct text text_trim(struct text text)
+{
+    return text_trim_end(text_skip_blanks(text));
+}
 /* Removes and returns the next run of characters that are not blank. */
 struct text text_take_word(struct text *text);
 
@@ -137,6 +148,12 @@ bool text_matches(struct text text, struct text pattern, bool has_sets);
 
 /* The size of the UTF-8 character that starts the text, or 0 if none does. */
 size_t utf8_size(struct text text);
+/* The code point of one whole character. */
+uint32_t utf8_value(struct text character);
+
+/* False unless all of the text is digits, in a radix up to 36, and the number fits. */
+bool parse_number(struct text word, unsigned radix, uint64_t *number);
+
 /* A NUL does not count as ASCII. */
 bool text_is_ascii(struct text text);
 bool text_is_utf8(struct text text);

@@ -5,13 +5,21 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/escape.h"
 #include "base/path.h"
 #include "map2dwarf.h"
 #include "os/os.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-enum command { COMMAND_CONVERT, COMMAND_STRIP, COMMAND_INFO, COMMAND_LOOKUP, COMMAND_VERIFY };
+enum command {
+    COMMAND_CONVERT,
+    COMMAND_STRIP,
+    COMMAND_INFO,
+    COMMAND_LOOKUP,
+    COMMAND_VERIFY,
+    COMMAND_SYMBOLIZE
+};
 
 struct words {
     const char **items;
@@ -24,7 +32,7 @@ struct arguments {
     m2d_list operands;
     m2d_level shown; /* the least level of message to print */
     bool takes_rvas, wants_variables, wants_json, wants_help, wants_version;
-    struct words sources, include, exclude, source_dirs;
+    struct words sources, include, exclude, source_dirs, path_maps;
     struct paths expanded;
 };
 
@@ -37,8 +45,8 @@ void arguments_free(struct arguments *arguments);
 /* Whether the operands may stand for several images. */
 bool is_batch(const struct arguments *arguments);
 bool append_word(struct words *words, m2d_list *list, const char *word);
+bool option_applies(struct text name, enum command command);
 bool check_options(const m2d_options *options);
-bool parse_number(struct text word, unsigned radix, uint64_t *number);
 /* In hexadecimal, with 0x, $ or nothing before it. */
 bool parse_address(struct text word, uint64_t *address);
 bool usage_error(const char *pattern, ...) PRINTF_LIKE(1, 2);
@@ -51,13 +59,16 @@ int run_map2pdb(int count, char **words);
 bool expand_wildcards(const char *operand, struct paths *all);
 
 /* help.c */
-void print_help(void);
+void print_help(enum command command);
 
 /* convert.c: converts or strips. */
 int run_conversion(struct arguments *arguments);
 
 /* lookup.c */
 int run_lookup(const struct arguments *arguments);
+
+/* symbolize.c */
+int run_symbolize(const struct arguments *arguments);
 
 /* info.c and verify.c: one file's text, or the fields of its JSON object. */
 bool show_info(const struct arguments *arguments, const char *path, struct buffer *out,
@@ -71,12 +82,9 @@ enum audience {
     FOR_PROGRAMS, /* always UTF-8 in a file or pipe */
     FOR_PEOPLE,   /* on Windows in the console's code page, in which build tools read it */
 };
-/* Text from the input, with everything that could steer a terminal written as \xNN. */
-void put_escaped(struct buffer *out, struct text text);
 /* Writes the buffer out in one piece, and empties it. */
 void emit(struct buffer *out, FILE *stream, enum audience audience);
 void print_report(const m2d_report *report, m2d_level shown);
-bool is_control(struct text character);
 const char *level_name(m2d_level level);
 
 /* json.c. The key is NULL within an array, and a string may be NULL. */
@@ -97,8 +105,12 @@ void json_report(struct buffer *out, const m2d_report *report, m2d_level shown);
 void catch_interrupts(void);
 bool was_interrupted(void);
 bool is_terminal(FILE *stream);
-/* Whatever standard input has at hand, waiting only if that is nothing. 0 at its end. */
-size_t read_input(char *bytes, size_t size);
+/* Whatever standard input has at hand, waiting only if that is nothing. 0 at its end, and below 0
+ * on failure. */
+ptrdiff_t read_input(char *bytes, size_t size);
+
+/* From now on, line ends and Ctrl-Z pass through standard input and output as they are. */
+void use_binary_streams(void);
 
 void write_text(FILE *stream, const char *text, size_t size, enum audience audience);
 

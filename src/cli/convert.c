@@ -10,6 +10,7 @@ enum { BAR_WIDTH = 30 };
 struct display {
     const struct arguments *arguments;
     struct buffer out;
+    struct buffer skipped; /* a line for each such image, for the summary */
     size_t counts[M2D_FAILED + 1];
     bool is_batch, shows_progress;
     size_t bar_size; /* of the bar that is on the screen */
@@ -38,7 +39,8 @@ static void put_line(struct buffer *out, const struct arguments *arguments,
         put_count(out, outcome->units, "unit");
         put_count(out, outcome->routines, "routine");
         put_count(out, outcome->lines, "line");
-        put_printf(out, "%" PRId64 " bytes added", outcome->bytes_added);
+        put_printf(out, "%" PRId64 " bytes %s", imaxabs(outcome->bytes_added),
+                   outcome->bytes_added < 0 ? "removed" : "added");
         for (size_t i = 0, shown = 0; i < OUTPUT_KIND_COUNT; i++) {
             const char *path = output_path(OUTPUT_KINDS[i], outcome);
             if (path) {
@@ -92,6 +94,12 @@ static void show_outcome(const m2d_outcome *outcome, void *context)
     const struct arguments *arguments = display->arguments;
     display->counts[outcome->status]++;
     erase_bar(display);
+    if (outcome->status == M2D_SKIPPED && !arguments->wants_json) {
+        put_escaped(&display->skipped, text_of(outcome->image));
+        put_printf(&display->skipped, ": skipped, since it %s\n",
+                   arguments->command == COMMAND_STRIP ? "was not converted"
+                                                       : "has no debug source");
+    }
     print_report(&outcome->report, arguments->shown);
     if (arguments->wants_json)
         put_object(&display->out, arguments, outcome);
@@ -109,6 +117,7 @@ static void show_summary(struct display *display)
     if (!display->is_batch || arguments->shown > M2D_HINT ||
         (arguments->wants_json && !display->shows_progress))
         return;
+    emit(&display->skipped, stdout, FOR_PEOPLE);
     for (m2d_status status = M2D_DONE; status <= M2D_FAILED; status++)
         put_printf(&display->out, "%s%zu %s", status ? ", " : "", display->counts[status],
                    status_name(arguments, status));
@@ -137,5 +146,6 @@ int run_conversion(struct arguments *arguments)
     bool succeeded = (arguments->command == COMMAND_STRIP ? m2d_strip : m2d_convert)(
         arguments->operands, &options);
     show_summary(&display);
+    buffer_close(&display.skipped);
     return buffer_close(&display.out) && succeeded ? EXIT_DONE : EXIT_FAILED;
 }

@@ -18,10 +18,7 @@ static void put_key(struct buffer *out, const char *key)
 /* JSON also ends up on terminals, so it escapes all that they would act on. */
 static void put_character(struct buffer *out, struct text character)
 {
-    uint32_t point =
-        (uint8_t)*character.at & (character.size == 1 ? 0x7FU : 0x7FU >> character.size);
-    for (size_t i = 1; i < character.size; i++)
-        point = point << 6 | (character.at[i] & 0x3FU);
+    uint32_t point = utf8_value(character);
     if (is_control(character)) {
         put_printf(out, "\\u%04" PRIx32, point);
         return;

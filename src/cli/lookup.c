@@ -51,18 +51,6 @@ static bool parse_rva(struct lookup *lookup, struct text word, uint64_t *rva)
     return true;
 }
 
-/* printf would take most of the time of a million addresses. */
-static void put_digits(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix)
-{
-    char digits[10];
-    size_t start = sizeof digits;
-    do
-        digits[--start] = "0123456789abcdef"[value % radix];
-    while (value /= radix);
-    put_text(out, text_of(prefix));
-    put_bytes(out, digits + start, sizeof digits - start);
-}
-
 static void put_line(struct buffer *out, const m2d_place *place)
 {
     put_text(out, text_of("  "));
@@ -194,8 +182,9 @@ static void answer_input(struct lookup *lookup)
 {
     char input[INPUT_SIZE];
     size_t kept = 0;
-    for (size_t size; !ferror(stdout) && (size = read_input(input + kept, sizeof input - kept));) {
-        struct text rest = {input, kept + size};
+    for (ptrdiff_t size;
+         !ferror(stdout) && (size = read_input(input + kept, sizeof input - kept)) > 0;) {
+        struct text rest = {input, kept + (size_t)size};
         for (const char *end; (end = text_find(rest, "\n"));
              rest = text_between(end + 1, text_end(rest)))
             answer_line(lookup, text_between(rest.at, end));
@@ -212,7 +201,7 @@ int run_lookup(const struct arguments *arguments)
     m2d_list words = arguments->operands;
     m2d_report report = {0};
     m2d_options options = arguments->options;
-    options.reads_on_demand = true;
+    options.reads_on_demand = options.reads_any_source = true;
     struct lookup lookup = {.arguments = arguments,
                             .path = words.items[0],
                             .program = m2d_open(words.items[0], &options, &report)};
@@ -221,7 +210,7 @@ int run_lookup(const struct arguments *arguments)
     if (lookup.program && !m2d_has_routines(lookup.program)) {
         report_unreadable(&lookup);
         m2d_message message = {M2D_ERROR, lookup.path, 0, "it has no debug information",
-                               "Convert it first, or look the address up in its map."};
+                               "Convert it first, or say where its map is with --from."};
         print_report(&(m2d_report){.items = &message, .count = 1}, M2D_ERROR);
         lookup.has_failed = true;
     } else if (lookup.program) {

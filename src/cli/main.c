@@ -53,11 +53,13 @@ static int show_each(struct arguments *arguments, show_file *show)
 static int run_command(struct arguments *arguments)
 {
     if (arguments->wants_help)
-        print_help();
+        print_help(arguments->command);
     else if (arguments->wants_version)
         puts("map2dwarf " M2D_VERSION);
     else if (arguments->command == COMMAND_LOOKUP)
         return run_lookup(arguments);
+    else if (arguments->command == COMMAND_SYMBOLIZE)
+        return run_symbolize(arguments);
     else if (arguments->command == COMMAND_INFO || arguments->command == COMMAND_VERIFY)
         return show_each(arguments, arguments->command == COMMAND_INFO ? show_info : show_verdict);
     else

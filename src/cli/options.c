@@ -9,13 +9,15 @@ static const char *const COMMANDS[] = {[COMMAND_CONVERT] = "a conversion",
                                        [COMMAND_STRIP] = "strip",
                                        [COMMAND_INFO] = "info",
                                        [COMMAND_LOOKUP] = "lookup",
-                                       [COMMAND_VERIFY] = "verify"};
+                                       [COMMAND_VERIFY] = "verify",
+                                       [COMMAND_SYMBOLIZE] = "symbolize"};
 
 enum {
     CONVERT = 1 << COMMAND_CONVERT,
     STRIP = 1 << COMMAND_STRIP,
     LOOKUP = 1 << COMMAND_LOOKUP,
     VERIFY = 1 << COMMAND_VERIFY,
+    SYMBOLIZE = 1 << COMMAND_SYMBOLIZE,
     ANY = 0xFF
 };
 
@@ -33,6 +35,9 @@ enum {
     NO_FRAMES,
     PAGE_ALIGN,
     SYMBOL_STORE,
+    SYMBOLS_DIR,
+    DROP_DEBUG_DATA,
+    PATH_MAP,
     FORCE,
     LOAD_ADDRESS,
     READ_ONLY,
@@ -50,7 +55,7 @@ struct known_option {
 };
 
 static const struct known_option FIXED_OPTIONS[] = {
-    {"from", required_argument, 'f', CONVERT | VERIFY},
+    {"from", required_argument, 'f', ANY & ~STRIP},
     {"output", required_argument, 'o', CONVERT | STRIP},
     {"encoding", required_argument, ENCODING, ANY & ~STRIP},
     {"keep-overlay", no_argument, KEEP_OVERLAY, CONVERT},
@@ -63,15 +68,18 @@ static const struct known_option FIXED_OPTIONS[] = {
     {"no-dwarf", no_argument, NO_DWARF, CONVERT},
     {"no-frames", no_argument, NO_FRAMES, CONVERT},
     {"page-align", no_argument, PAGE_ALIGN, CONVERT},
-    {"symbol-store", required_argument, SYMBOL_STORE, CONVERT},
+    {"symbol-store", required_argument, SYMBOL_STORE, ANY & ~STRIP},
+    {"symbols-dir", required_argument, SYMBOLS_DIR, CONVERT},
+    {"drop-debug-data", no_argument, DROP_DEBUG_DATA, CONVERT},
+    {"path-map", required_argument, PATH_MAP, CONVERT},
     {"force", no_argument, FORCE, CONVERT | STRIP},
-    {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP},
+    {"load-address", required_argument, LOAD_ADDRESS, CONVERT | LOOKUP | SYMBOLIZE},
     {"read-only", no_argument, READ_ONLY, CONVERT},
     {"rva", no_argument, RVA, LOOKUP},
     {"variables", no_argument, VARIABLES, LOOKUP},
     {"jobs", required_argument, 'j', ANY},
     {"dry-run", no_argument, 'n', CONVERT | STRIP},
-    {"json", no_argument, JSON, ANY},
+    {"json", no_argument, JSON, ANY & ~SYMBOLIZE},
     {"quiet", no_argument, 'q', ANY},
     {"verbose", no_argument, 'v', ANY},
     {"help", no_argument, 'h', ANY},
@@ -90,6 +98,14 @@ static struct known_option option_at(size_t index)
     size_t output = index - COUNT_OF(FIXED_OPTIONS);
     return (struct known_option){OUTPUT_KINDS[output]->option, optional_argument,
                                  FIRST_OUTPUT + (int)output, CONVERT};
+}
+
+bool option_applies(struct text name, enum command command)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (text_is(name, option_at(i).name))
+            return option_at(i).commands >> command & 1;
+    return false;
 }
 
 bool usage_error(const char *pattern, ...)
@@ -111,21 +127,6 @@ bool append_word(struct words *words, m2d_list *list, const char *word)
         return usage_error("out of memory");
     *list = (m2d_list){words->items, words->count};
     return true;
-}
-
-bool parse_number(struct text word, unsigned radix, uint64_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < word.size; i++) {
-        char letter = lower_case(word.at[i]);
-        unsigned digit = is_digit(letter) ? (unsigned)(letter - '0')
-                         : letter >= 'a'  ? (unsigned)(letter - 'a' + 10)
-                                          : radix;
-        if (digit >= radix || __builtin_mul_overflow(*number, radix, number) ||
-            __builtin_add_overflow(*number, digit, number))
-            return false;
-    }
-    return word.size;
 }
 
 bool parse_address(struct text word, uint64_t *address)
@@ -159,6 +160,8 @@ static bool *flag_of(struct arguments *arguments, int key)
         return &options->no_frames;
     case PAGE_ALIGN:
         return &options->page_align;
+    case DROP_DEBUG_DATA:
+        return &options->drop_debug_data;
     case FORCE:
         return &options->force;
     case READ_ONLY:
@@ -204,6 +207,11 @@ static bool apply(struct arguments *arguments, int key, const char *value)
     case SYMBOL_STORE:
         options->symbol_store = value;
         return true;
+    case SYMBOLS_DIR:
+        options->symbols_dir = value;
+        return true;
+    case PATH_MAP:
+        return append_word(&arguments->path_maps, &options->path_maps, value);
     case INCLUDE:
         return append_word(&arguments->include, &options->include, value);
     case EXCLUDE:
@@ -288,13 +296,17 @@ static bool check_arguments(const struct arguments *arguments, uint64_t given)
         if ((given >> i & 1) && !(option_at(i).commands >> arguments->command & 1))
             return usage_error("--%s does not apply to %s", option_at(i).name,
                                COMMANDS[arguments->command]);
+    const m2d_options *options = &arguments->options;
+    if (arguments->command == COMMAND_SYMBOLIZE)
+        return check_options(options);
     if (!arguments->operands.count)
         return usage_error("no file was named");
-    const m2d_options *options = &arguments->options;
-    bool names_one_file = options->more_sources.count || options->pdb_path;
+    bool names_one_file = options->pdb_path;
+    for (size_t i = 0; i < options->more_sources.count; i++)
+        names_one_file |= !is_folder(options->more_sources.items[i]);
     for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
         names_one_file |= output_wish(OUTPUT_KINDS[i], options).path != NULL;
-    if (names_one_file && is_batch(arguments))
+    if (names_one_file && arguments->command != COMMAND_LOOKUP && is_batch(arguments))
         return usage_error(
             "an option names the file of one image, and several images or a folder were given");
     if (arguments->takes_rvas && options->load_address)
@@ -311,6 +323,10 @@ bool parse_arguments(struct arguments *arguments, int count, char **words)
     take_command(arguments);
     if (arguments->wants_help || arguments->wants_version)
         return true;
+    static const char *const here[] = {"."};
+    if (arguments->command == COMMAND_SYMBOLIZE && !arguments->operands.count &&
+        !arguments->sources.count && !arguments->options.symbol_store)
+        arguments->operands = (m2d_list){here, 1};
     return (!OS_IS_WINDOWS || expand_operands(arguments)) && check_arguments(arguments, given);
 }
 
@@ -320,5 +336,6 @@ void arguments_free(struct arguments *arguments)
     free(arguments->include.items);
     free(arguments->exclude.items);
     free(arguments->source_dirs.items);
+    free(arguments->path_maps.items);
     paths_free(&arguments->expanded);
 }

@@ -37,10 +37,13 @@ bool is_terminal(FILE *stream)
     return isatty(fileno(stream));
 }
 
-size_t read_input(char *bytes, size_t size)
+ptrdiff_t read_input(char *bytes, size_t size)
 {
-    ssize_t count = read(STDIN_FILENO, bytes, size);
-    return count > 0 ? (size_t)count : 0;
+    return read(STDIN_FILENO, bytes, size);
+}
+
+void use_binary_streams(void)
+{
 }
 
 void write_text(FILE *stream, const char *text, size_t size, enum audience audience)

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <io.h>
 #include <stdatomic.h>
 #include <windows.h>
@@ -37,10 +38,17 @@ bool is_terminal(FILE *stream)
     return console_of(stream);
 }
 
-size_t read_input(char *bytes, size_t size)
+ptrdiff_t read_input(char *bytes, size_t size)
 {
-    int count = _read(_fileno(stdin), bytes, (unsigned)size);
-    return count > 0 ? (size_t)count : 0;
+    return _read(_fileno(stdin), bytes, (unsigned)size);
+}
+
+/* A console stays as it is, so that Ctrl-Z still ends what is typed or pasted there. */
+void use_binary_streams(void)
+{
+    if (!is_terminal(stdin))
+        _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
 }
 
 static bool write_in_code_page(FILE *stream, const wchar_t *wide, int count, UINT code_page)

@@ -38,10 +38,12 @@ static bool claim_inputs(struct claims *claims, const struct plan *plan)
     return succeeded;
 }
 
-/* Images that share a source are copies of one build, or all but one will fail to match it. Which
- * of them gets the side file is settled when they are published. */
+/* Neighbours that share a source are copies of one build, or all but one will fail to match it.
+ * Which of them gets the side file is settled when they are published. */
 static bool share_source(const struct job *a, const struct job *b)
 {
+    if (!text_equal(path_folder(job_result_path(a)), path_folder(job_result_path(b))))
+        return false;
     FOR_EACH (owned_path, first, a->beside)
         FOR_EACH (owned_path, second, b->beside)
             if (is_same_file(*first, *second))

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "code/passes.h"
 #include "convert/conversion.h"
+#include "convert/path_maps.h"
 #include "convert/replacing.h"
 #include "model/naming.h"
 #include "pe/debug_link.h"
@@ -22,7 +23,7 @@ static bool open_original(struct conversion *conversion, m2d_report *faults)
     return options->read_only;
 }
 
-static bool find(struct conversion *conversion)
+static bool find(struct conversion *conversion, const struct settings *settings)
 {
     struct workspace *space = &conversion->space;
     /* Side files can also be made from the DWARF that an earlier conversion added. */
@@ -30,6 +31,8 @@ static bool find(struct conversion *conversion)
         space->options->read_only ? &space->current : &conversion->original.image;
     struct search search = {.image = space->job->has_image ? image : NULL,
                             .named = list_of(&space->job->named),
+                            .folders = space->job->has_image ? list_of(&settings->named.folders)
+                                                             : (m2d_list){0},
                             .inputs = &space->inputs,
                             .listings = space->listings,
                             .encoding = space->options->encoding,
@@ -58,17 +61,10 @@ static bool is_to_be_skipped(const struct conversion *conversion)
 static bool check_image(struct conversion *conversion)
 {
     struct workspace *space = &conversion->space;
-    const m2d_options *options = space->options;
-    const struct pe_image *image = &conversion->original.image;
-    if (!space->job->has_image)
-        return true;
-    if (!pe_check_unpacked(image, space->report))
-        return false;
-    if (options->read_only)
-        return true;
-    return pe_check_editable(&conversion->original,
-                             (struct consent){options->keep_overlay, options->drop_signature},
-                             space->report);
+    conversion->to_be_edited = &conversion->original;
+    return !space->job->has_image ||
+           (pe_check_unpacked(&conversion->original.image, space->report) &&
+            (space->options->read_only || prepare_edit(conversion)));
 }
 
 static bool read_sources(struct conversion *conversion, m2d_report *report)
@@ -109,7 +105,7 @@ static bool keep_compilers_own(struct conversion *conversion)
     bool would_link_twice = job_side_path(space->job, &DEBUG_FILE_OUTPUT) &&
                             section_named(&image->layout, DEBUG_LINK_SECTION);
     return space->options->read_only || space->options->no_dwarf ||
-           !(pe_has_dwarf(image) || would_link_twice) ||
+           space->options->drop_debug_data || !(pe_has_dwarf(image) || would_link_twice) ||
            FAIL(space->report, image->file.path,
                 "the image already has DWARF from another tool, or a link to it, and it was not "
                 "read\n"
@@ -159,6 +155,8 @@ static bool shape_model(struct conversion *conversion, struct settings *settings
         !source_tree_resolve(&settings->source_tree, model, job_side_path(job, &PDB_OUTPUT),
                              conversion->space.report))
         return false;
+    if (!path_maps_apply(settings->options->path_maps, model))
+        return false;
     struct model_counts counts = model_count(model);
     job->outcome.units = counts.units;
     job->outcome.routines = counts.routines;
@@ -191,6 +189,7 @@ static bool convert(struct conversion *conversion, struct settings *settings)
     if (!shape_model(conversion, settings) || !keep_compilers_own(conversion) ||
         !choose_build_id(conversion))
         return false;
+    warn_of_own_debug_data(conversion);
     if (!options->read_only &&
         !(workspace_write_image(space) &&
           check_output_replaceable(space, conversion->original.digest, &conversion->program)))
@@ -203,7 +202,8 @@ static bool convert_or_skip(struct conversion *conversion, struct settings *sett
 {
     struct workspace *space = &conversion->space;
     m2d_report undo_faults = {0};
-    bool has_original = open_original(conversion, &undo_faults), succeeded = find(conversion);
+    bool has_original = open_original(conversion, &undo_faults),
+         succeeded = find(conversion, settings);
     if (succeeded && is_to_be_skipped(conversion)) {
         NOTE(space->report, M2D_DETAIL, space->job->image, "skipped: it has no debug source");
         space->job->outcome.status = M2D_SKIPPED;
@@ -223,6 +223,7 @@ bool convert_image(struct job *job, struct settings *settings)
     bool succeeded =
         workspace_open(&conversion.space, job, settings) && convert_or_skip(&conversion, settings);
     free(conversion.result.bytes);
+    free(conversion.scrubbed.headers);
     code_free(&conversion.code);
     kept_debug_free(&conversion.kept);
     model_free(&conversion.model);

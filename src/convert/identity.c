@@ -12,7 +12,8 @@ static bool derive_id(struct conversion *conversion)
     const char *stored = options->pdb_path ? options->pdb_path : pdb ? path_name(pdb) : "";
     /* What shows in the PDB, beside the model and the image. */
     const uint32_t form[] = {options->no_dwarf, job_side_path(job, &DEBUG_FILE_OUTPUT) != NULL,
-                             options->pdb_block_size, options->page_align};
+                             options->pdb_block_size, options->page_align,
+                             options->drop_debug_data};
     *id = (struct build_id){.guid = conversion->original.digest, .age = 1};
     snprintf(id->pdb_path, sizeof id->pdb_path, "%s", stored);
     digest_extend(&id->guid, M2D_VERSION, sizeof M2D_VERSION);

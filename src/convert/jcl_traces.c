@@ -36,6 +36,11 @@ bool check_jcl_traces(struct conversion *conversion)
                      names_find(&conversion->model.unit_names, text_of("JclTD32")) != NONE;
     if (!mentions_jcl_debug(&image->file, space->report, &links_jcl))
         return false;
+    if (space->options->drop_debug_data) {
+        if (links_jcl)
+            warn_of_lost_traces(conversion, "the JCL", "its TD32");
+        return true;
+    }
     bool binds_pdb = job_side_path(space->job, &PDB_OUTPUT);
     if (links_jcl && binds_pdb && !space->options->force)
         return FAIL(space->report, image->file.path,

@@ -11,7 +11,7 @@ struct job {
     char *image;
     char *output;                   /* NULL to replace the image */
     struct paths named;             /* the sources that the user named, if any */
-    struct paths beside;            /* otherwise those beside the image, as planning saw them */
+    struct paths beside;            /* otherwise those that have its name, as planning saw them */
     char *source_read;              /* for the outcome */
     char *sides[OUTPUT_KIND_COUNT]; /* the side files to write, in the order of OUTPUT_KINDS */
     bool has_image;                 /* if not, `image` is the source, which is read alone */
@@ -47,6 +47,7 @@ struct settings {
     const m2d_options *options;
     unsigned threads; /* for each job */
     m2d_listings *listings;
+    struct named_sources named;
     struct filter filter;
     struct source_tree source_tree;
 };

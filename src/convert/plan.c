@@ -1,5 +1,6 @@
 /* Turns the paths of a call into one job for each image. Nothing is written yet. */
 #include "convert/job.h"
+#include "find/candidates.h"
 #include "find/images.h"
 
 struct planner {
@@ -7,6 +8,7 @@ struct planner {
     enum action action;
     const m2d_options *options;
     m2d_listings *listings;
+    const struct named_sources *named;
     bool output_is_folder;
 };
 
@@ -27,7 +29,8 @@ void job_settle(struct job *job, bool succeeded)
         job->outcome.status = M2D_FAILED;
 }
 
-static bool name_side_files(const struct planner *planner, struct job *job)
+/* The side files are called after `namesake`, and lie beside it. */
+static bool name_side_files(const struct planner *planner, struct job *job, const char *namesake)
 {
     const m2d_options *options = planner->options;
     for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++) {
@@ -38,13 +41,32 @@ static bool name_side_files(const struct planner *planner, struct job *job)
                                       links_to_compilers_file(planner->listings, job->image));
         if (!wish.wanted)
             continue;
-        job->sides[i] = wish.path
-                            ? string_printf("%s", wish.path)
-                            : path_with_extension(job_result_path(job), OUTPUT_KINDS[i]->extension);
+        job->sides[i] = wish.path ? string_printf("%s", wish.path)
+                                  : path_with_extension(namesake, OUTPUT_KINDS[i]->extension);
         if (!job->sides[i])
             return false;
     }
     return true;
+}
+
+static bool list_sources(const struct planner *planner, struct job *job)
+{
+    struct search search = {.folders = list_of(&planner->named->folders),
+                            .listings = planner->listings};
+    struct candidates candidates = {0};
+    bool succeeded = true;
+    FOR_EACH (owned_path, path, planner->named->files)
+        succeeded = succeeded && paths_add(&job->named, string_printf("%s", *path));
+    if (job->named.count)
+        return succeeded;
+    for (size_t i = 0; source_extension(i); i++)
+        succeeded =
+            succeeded && find_in_folders(&search, job->image, source_extension(i), &candidates);
+    FOR_EACH (const struct candidate, candidate, candidates)
+        succeeded = succeeded && paths_add(&job->beside, string_printf("%s", candidate->path));
+    free(candidates.items);
+    return succeeded &&
+           find_beside(planner->listings, job->image, &job->beside, &job->outcome.report);
 }
 
 /* Gives the job its other paths. `relative` is the image's place below the output folder. */
@@ -57,10 +79,17 @@ static bool name_files(struct planner *planner, struct job *job, const char *rel
         if (!job->output)
             return false;
     }
-    return planner->action == ACTION_STRIP ||
-           (name_side_files(planner, job) && named_sources(options, &job->named) &&
-            (job->named.count ||
-             find_beside(planner->listings, job->image, &job->beside, &job->outcome.report)));
+    if (planner->action == ACTION_STRIP)
+        return true;
+    char *namesake =
+        !options->symbols_dir
+            ? string_printf("%s", job_result_path(job))
+            : path_join(options->symbols_dir,
+                        job->is_from_folder ? relative : path_name(job_result_path(job)));
+    bool succeeded =
+        namesake && name_side_files(planner, job, namesake) && list_sources(planner, job);
+    free(namesake);
+    return succeeded;
 }
 
 /* The user may name the source instead of the image. */
@@ -71,8 +100,7 @@ static bool identify(struct planner *planner, struct job *job)
     struct view file;
     if (!view_open(&file, job->image, NULL, report))
         return false;
-    bool must_be_image =
-        planner->action == ACTION_STRIP || options->source || options->more_sources.count;
+    bool must_be_image = planner->action == ACTION_STRIP || planner->named->files.count;
     bool is_taken_as_image = must_be_image || is_image(&file);
     bool is_source = !is_taken_as_image && source_recognise(&file) != &UNKNOWN_SOURCE;
     view_close(&file);
@@ -129,13 +157,13 @@ bool plan_jobs(struct plan *plan, m2d_list paths, enum action action,
                const struct settings *settings)
 {
     const m2d_options *options = settings->options;
-    struct planner planner = {plan, action, options, settings->listings, false};
+    struct planner planner = {plan, action, options, settings->listings, &settings->named, false};
     planner.output_is_folder =
         options->output &&
         (paths.count > 1 || !*path_name(options->output) || is_folder(options->output) ||
          (paths.count && is_folder(paths.items[0])));
     /* The results of an earlier run are no inputs. */
-    const char *const results[] = {options->output, options->symbol_store};
+    const char *const results[] = {options->output, options->symbol_store, options->symbols_dir};
     struct image_walk walk = {settings->listings,
                               {results, COUNT_OF(results)},
                               add_from_folder,

@@ -122,7 +122,8 @@ static bool check_no_other_owner(const struct workspace *space, const struct out
     bool is_named = output_wish(kind, space->options).path;
     struct paths candidates = {0};
     bool succeeded = add_candidates(space, path, path, is_named, &candidates) &&
-                     (!is_named || add_candidates(space, result, path, is_named, &candidates)) &&
+                     ((!is_named && !space->options->symbols_dir) ||
+                      add_candidates(space, result, path, is_named, &candidates)) &&
                      add_results_of_namesakes(space, &candidates);
     FOR_EACH (owned_path, other, candidates) {
         struct build_id id;

@@ -1,5 +1,6 @@
 /* Checks the options of a call, and prepares what its jobs share. */
 #include "convert/job.h"
+#include "convert/path_maps.h"
 #include "formats/pdb.h"
 #include "io/folder.h"
 #include "pe/image.h"
@@ -15,20 +16,11 @@ static bool check_encoding(const char *encoding, m2d_report *report)
                encoding);
 }
 
-static bool check_folders(m2d_list folders, m2d_report *report)
-{
-    for (size_t i = 0; i < folders.count; i++)
-        if (!is_folder(folders.items[i]))
-            return FAIL(report, folders.items[i],
-                        "there is no such folder\nGive --source-dir a folder of source files.");
-    return true;
-}
-
 static bool check_paths(const m2d_options *options, m2d_report *report)
 {
-    enum { OTHERS = 3 };
+    enum { OTHERS = 4 };
     const char *paths[OTHERS + OUTPUT_KIND_COUNT] = {options->output, options->pdb_path,
-                                                     options->symbol_store};
+                                                     options->symbol_store, options->symbols_dir};
     for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
         paths[OTHERS + i] = output_wish(OUTPUT_KINDS[i], options).path;
     for (size_t i = 0; i < COUNT_OF(paths); i++)
@@ -55,6 +47,14 @@ static bool check_options(const m2d_options *options, m2d_report *report)
         return FAIL(report, NULL,
                     "with %s there is nothing to write\nAsk for a side file too, such as --pdb.",
                     options->no_dwarf ? "--no-dwarf" : "--read-only");
+    if (options->symbols_dir && !has_side_file)
+        return FAIL(
+            report, NULL,
+            "there is no side file to go to --symbols-dir\nAsk for one, such as --pdb or --split.");
+    if (options->drop_debug_data && (!options->output || options->read_only))
+        return FAIL(report, NULL,
+                    "--drop-debug-data cannot be undone by strip, so it needs a copy to work on\n"
+                    "Say with -o where the result goes, and leave out --read-only.");
     if (options->page_align && options->read_only)
         return FAIL(
             report, NULL,
@@ -68,7 +68,7 @@ static bool check_options(const m2d_options *options, m2d_report *report)
         return FAIL(report, NULL,
                     "%" PRIu32 " is no block size\nChoose a power of two from %d to %d.", block,
                     MSF_SMALLEST_BLOCK, MSF_LARGEST_BLOCK);
-    return check_paths(options, report) &&
+    return check_paths(options, report) && path_maps_check(options->path_maps, report) &&
            (!options->encoding || check_encoding(options->encoding, report));
 }
 
@@ -81,7 +81,7 @@ bool settings_prepare(struct settings *settings, const m2d_options *options, m2d
 {
     *settings = (struct settings){.options = options, .listings = m2d_listings_new()};
     bool succeeded = settings->listings && check_options(options, report) &&
-                     check_folders(options->source_dirs, report);
+                     named_sources_read(&settings->named, options);
     for (size_t i = 0; i < options->include.count; i++)
         succeeded = succeeded && filter_add(&settings->filter, options->include.items[i], true);
     for (size_t i = 0; i < options->exclude.count; i++)
@@ -95,6 +95,7 @@ bool settings_prepare(struct settings *settings, const m2d_options *options, m2d
 void settings_free(struct settings *settings)
 {
     m2d_listings_free(settings->listings);
+    named_sources_free(&settings->named);
     free(settings->filter.items);
     source_tree_free(&settings->source_tree);
 }

@@ -1,136 +1,198 @@
 #include "convert/source_tree.h"
 
-#include "base/path.h"
 #include "io/folder.h"
 #include "io/view.h"
 
-static bool add_path(struct source_tree *tree, struct text path)
+static bool add_folder(struct source_tree *tree, const char *folder, m2d_report *report)
 {
-    size_t known = tree->paths.count;
-    uint32_t index = names_add(&tree->paths, path);
-    if (index < known)
-        return true;
-    uint32_t name = index == NONE ? NONE : names_add(&tree->names, source_path_name(path));
-    if (name == NONE || (name == tree->firsts.count && !ARRAY_PUSH(tree->firsts, NONE)) ||
-        !ARRAY_PUSH(tree->namesakes, tree->firsts.items[name]))
-        return false;
-    tree->firsts.items[name] = index;
-    return true;
-}
-
-static bool add_files(void *context, struct folder *folder)
-{
-    bool succeeded = true;
-    FOR_EACH (const struct folder_entry, entry, *folder) {
-        if (!succeeded || entry->kind != OS_FILE)
-            continue;
-        char *path = folder_path(folder, entry);
-        succeeded = path && (!text_is_utf8(text_of(path)) || add_path(context, text_of(path)));
-        free(path);
-    }
+    char *resolved = NULL;
+    os_error error = os_resolve(folder, &resolved);
+    char *root = error ? NULL : path_join(resolved, "");
+    bool succeeded = error ? FAIL_OS(report, folder, "search it for source files", error)
+                           : root && names_add(&tree->roots, text_of(root)) != NONE &&
+                                 file_index_add(&tree->index, root);
+    free(resolved);
+    free(root);
     return succeeded;
 }
 
-bool source_tree_add(struct source_tree *tree, const char *folder, m2d_report *report)
+bool source_tree_add(struct source_tree *tree, const char *folders, m2d_report *report)
 {
-    char *root = NULL;
-    os_error error = os_resolve(folder, &root);
-    tree->names.ignores_case = true;
-    bool succeeded = error ? FAIL_OS(report, folder, "search it for source files", error)
-                           : folder_walk(root, NULL, add_files, tree);
-    free(root);
+    if (is_folder(folders))
+        return add_folder(tree, folders, report);
+    if (!strchr(folders, ';'))
+        return FAIL(report, folders,
+                    "there is no such folder\nGive --source-dir a folder of source files.");
+    bool succeeded = true;
+    for (const char *at = folders; succeeded && *at; at += *at == ';') {
+        struct text item = text_trim((struct text){at, strcspn(at, ";")});
+        at += strcspn(at, ";");
+        if (item.size > 1 && text_ends(item, "\"") && text_take(&item, "\""))
+            item.size--;
+        char *folder = string_printf("%.*s", (int)item.size, item.at);
+        succeeded = folder && (!is_folder(folder) || add_folder(tree, folder, report));
+        free(folder);
+    }
     return succeeded;
 }
 
 void source_tree_free(struct source_tree *tree)
 {
-    names_free(&tree->paths);
-    names_free(&tree->names);
-    free(tree->firsts.items);
-    free(tree->namesakes.items);
+    file_index_free(&tree->index);
+    names_free(&tree->roots);
 }
 
-/* Removes and returns the last part of a path. */
-static struct text take_last_part(struct text *path)
-{
-    struct text part = source_path_name(*path);
-    path->size -= MIN(part.size + 1, path->size);
-    return part;
-}
+/* What reading a source file shows. */
+struct content {
+    uint64_t line_count;
+    struct digest digest;
+    struct file_facts facts;
+};
 
-/* How many parts of two paths agree, from the end. */
-static size_t agreement(struct text a, struct text b)
+static uint64_t count_of(struct text text, const char *character)
 {
-    size_t count = 0;
-    while (a.size && b.size && text_equal_nocase(take_last_part(&a), take_last_part(&b)))
+    uint64_t count = 0;
+    for (const char *at; (at = text_find(text, character));
+         text = text_between(at + 1, text_end(text)))
         count++;
     return count;
 }
 
-struct choice {
-    uint32_t path;
-    size_t score;
-    bool is_in_doubt;
-};
-
-static struct choice choose(const struct source_tree *tree, struct text file)
-{
-    struct choice choice = {NONE, 0, false};
-    uint32_t name = names_find(&tree->names, source_path_name(file));
-    for (uint32_t i = name == NONE ? NONE : tree->firsts.items[name]; i != NONE;
-         i = tree->namesakes.items[i]) {
-        size_t score = agreement(file, tree->paths.items[i]);
-        if (score >= choice.score)
-            choice = (struct choice){i, score, score == choice.score};
-    }
-    return choice;
-}
-
-/* The program may itself have two files of one name, of which only one was found. A file that names
- * its folder then needs that folder to agree. `claims` counts the files that chose each path. */
-static bool is_certain(struct choice choice, struct text file, const uint32_t *claims)
-{
-    bool has_folder = source_path_name(file).size < file.size;
-    return !choice.is_in_doubt && (claims[choice.path] == 1 || choice.score > 1 || !has_folder);
-}
-
 /* Visual Studio binds breakpoints only in a file whose checksum it knows. */
-static bool take_checksum(const char *path, struct file_facts *facts, m2d_report *report)
+static bool read_content(const char *path, bool takes_checksum, struct content *content,
+                         m2d_report *report)
 {
     struct view file;
     uint8_t *bytes =
         view_open(&file, path, NULL, report) ? view_load(&file, 0, file.size, report) : NULL;
-    facts->has_md5 = bytes && os_md5(bytes, (size_t)file.size, facts->md5);
     view_close(&file);
+    if (!bytes)
+        return false;
+    struct text text = {(const char *)bytes, (size_t)file.size};
+    uint64_t feeds = count_of(text, "\n"), returns = count_of(text, "\r");
+    *content = (struct content){.line_count = 1 + MAX(feeds, returns),
+                                .digest = digest_bytes(bytes, text.size),
+                                .facts.is_as_asked = true};
+    content->facts.has_md5 = takes_checksum && os_md5(bytes, text.size, content->facts.md5);
     free(bytes);
-    return bytes;
+    return true;
+}
+
+/* How likely a file is to be the source. The earlier fields count more, and more is better. */
+struct likelihood {
+    int64_t agreement; /* of its path with the one that the build recorded */
+    int64_t earliness; /* of the first folder that it lies below */
+    int64_t
+        directness; /* the same for a folder that it lies directly in, as a compiler needs it to */
+};
+
+static struct likelihood likelihood_of(const struct source_tree *tree, uint32_t candidate,
+                                       struct text file)
+{
+    struct text path = tree->index.paths.items[candidate];
+    return (struct likelihood){(int64_t)path_agreement(file, path),
+                               -(int64_t)tree->index.files.items[candidate].root,
+                               -(int64_t)names_find(&tree->roots, path_folder(path.at))};
+}
+
+static int64_t compare_likelihood(struct likelihood a, struct likelihood b)
+{
+    return a.agreement != b.agreement   ? a.agreement - b.agreement
+           : a.earliness != b.earliness ? a.earliness - b.earliness
+                                        : a.directness - b.directness;
+}
+
+/* What was found for one of the model's files. */
+struct choice {
+    uint32_t last_line;       /* that the build refers to */
+    uint32_t path, too_short; /* both index the tree's paths, or are NONE */
+    struct likelihood likelihood;
+    struct content content;
+    bool is_in_doubt;
+};
+
+struct resolving {
+    const struct source_tree *tree;
+    const struct model *model;
+    bool takes_checksums;
+    struct choice *choices; /* for each of the model's files */
+    uint32_t *claims;       /* for each of the tree's paths, how many files chose it */
+    m2d_report *report;
+};
+
+static void find_last_lines(const struct model *model, struct choice *choices)
+{
+    FOR_EACH (const struct routine, routine, model->routines)
+        FOR_EACH (const struct line, line, lines_of(model, routine))
+            choices[line->file].last_line = MAX(choices[line->file].last_line, line->number);
+}
+
+/* A file that cannot be read is passed over, unless the machine is at fault. */
+static void choose(const struct resolving *resolving, struct text file, struct choice *choice)
+{
+    const struct file_index *index = &resolving->tree->index;
+    choice->path = choice->too_short = NONE;
+    for (uint32_t i = file_index_first(index, source_path_name(file)); i != NONE;
+         i = index->files.items[i].namesake) {
+        struct likelihood likelihood = likelihood_of(resolving->tree, i, file);
+        int64_t lead =
+            choice->path == NONE ? 1 : compare_likelihood(likelihood, choice->likelihood);
+        struct content content;
+        if (lead < 0 || !text_is_utf8(index->paths.items[i]) ||
+            !read_content(index->paths.items[i].at, resolving->takes_checksums, &content, NULL))
+            continue;
+        if (content.line_count < choice->last_line) {
+            choice->too_short = i;
+            continue;
+        }
+        bool is_in_doubt =
+            !lead && (choice->is_in_doubt || !digest_equal(content.digest, choice->content.digest));
+        *choice = (struct choice){choice->last_line, i,       choice->too_short,
+                                  likelihood,        content, is_in_doubt};
+    }
+    if (choice->path != NONE)
+        resolving->claims[choice->path]++;
+}
+
+/* The program may itself have two files of one name, of which only one was found. A file that names
+ * its folder then needs that folder to agree. */
+static bool is_certain(const struct resolving *resolving, const struct choice *choice,
+                       struct text file)
+{
+    bool has_folder = source_path_name(file).size < file.size;
+    return !choice->is_in_doubt && (resolving->claims[choice->path] == 1 ||
+                                    choice->likelihood.agreement > 1 || !has_folder);
 }
 
 /* Sets the path of each of the model's files: the one that was found for certain, or its own. */
-static void choose_paths(const struct source_tree *tree, const struct model *model,
-                         uint32_t *claims, struct text *paths, m2d_report *report)
+static void settle_paths(const struct resolving *resolving, struct text *paths,
+                         struct file_facts *facts)
 {
+    const struct model *model = resolving->model;
+    const struct text *found = resolving->tree->index.paths.items;
     size_t found_count = 0;
-    FOR_EACH (const struct text, file, model->files) {
-        uint32_t path = choose(tree, *file).path;
-        if (path != NONE)
-            claims[path]++;
-    }
     for (size_t i = 0; i < model->files.count; i++) {
-        struct choice choice = choose(tree, paths[i] = model->files.items[i]);
-        if (choice.path == NONE)
-            continue;
-        found_count++;
-        if (is_certain(choice, paths[i], claims))
-            paths[i] = tree->paths.items[choice.path];
-        else
-            NOTE(report, M2D_WARNING, NULL,
+        const struct choice *choice = &resolving->choices[i];
+        paths[i] = model->files.items[i];
+        found_count += choice->path != NONE || choice->too_short != NONE;
+        if (choice->path != NONE && is_certain(resolving, choice, paths[i])) {
+            paths[i] = found[choice->path];
+            facts[i] = choice->content.facts;
+        } else if (choice->path != NONE) {
+            NOTE(resolving->report, M2D_WARNING, NULL,
                  "the source file %.*s is ambiguous: more than one file has its name, so its path "
                  "stays as it is\n"
                  "Give --source-dir only the folders that the program was built from.",
                  TEXT_ARGS(paths[i]));
+        } else if (choice->too_short != NONE) {
+            NOTE(resolving->report, M2D_WARNING, found[choice->too_short].at,
+                 "this is not the program's source: the build refers to its line %" PRIu32
+                 ", and it has fewer lines\n"
+                 "Give --source-dir the version that the program was built from.",
+                 choice->last_line);
+        }
     }
-    NOTE(report, found_count || !model->files.count ? M2D_DETAIL : M2D_WARNING, NULL,
+    NOTE(resolving->report, found_count || !model->files.count ? M2D_DETAIL : M2D_WARNING, NULL,
          "--source-dir holds %zu of the program's %zu source files%s", found_count,
          model->files.count, found_count ? "" : ": check that it names the project's folder");
 }
@@ -138,20 +200,26 @@ static void choose_paths(const struct source_tree *tree, const struct model *mod
 bool source_tree_resolve(const struct source_tree *tree, struct model *model, bool takes_checksums,
                          m2d_report *report)
 {
-    uint32_t *claims = array_zeroed(tree->paths.count, sizeof *claims);
-    struct text *paths = array_new(model->files.count, sizeof *paths);
-    if (claims && paths)
-        choose_paths(tree, model, claims, paths, report);
-    bool succeeded =
-        claims && paths && model_rename_files(model, paths) &&
-        (model->file_facts = array_zeroed(model->files.count, sizeof *model->file_facts));
-    for (size_t i = 0; succeeded && i < model->files.count; i++) {
-        struct file_facts *facts = &model->file_facts[i];
-        facts->is_on_disk = names_find(&tree->paths, model->files.items[i]) != NONE;
-        succeeded = !facts->is_on_disk || !takes_checksums ||
-                    take_checksum(model->files.items[i].at, facts, report);
+    size_t count = model->files.count;
+    struct resolving resolving = {tree,
+                                  model,
+                                  takes_checksums,
+                                  array_zeroed(count, sizeof(struct choice)),
+                                  array_zeroed(tree->index.paths.count, sizeof(uint32_t)),
+                                  report};
+    struct text *paths = array_new(count, sizeof *paths);
+    struct file_facts *facts = array_zeroed(count, sizeof *facts);
+    bool succeeded = resolving.choices && resolving.claims && paths && facts;
+    if (succeeded) {
+        find_last_lines(model, resolving.choices);
+        for (size_t i = 0; i < count; i++)
+            choose(&resolving, model->files.items[i], &resolving.choices[i]);
+        settle_paths(&resolving, paths, facts);
     }
-    free(claims);
+    succeeded = succeeded && model_rename_files(model, paths, facts);
+    free(resolving.choices);
+    free(resolving.claims);
     free(paths);
+    free(facts);
     return succeeded;
 }

@@ -28,6 +28,10 @@ static bool strip(struct workspace *space)
                     "the image was not converted by map2dwarf: it has no undo record\n"
                     "There is nothing to strip.");
     }
+    if (pe_conversion_facts(&space->current).added & DROPPED_DEBUG_DATA)
+        return FAIL(space->report, space->job->image,
+                    "it was written with --drop-debug-data, so its original cannot be restored\n"
+                    "Use the file that it was made from.");
     struct restored restored = {0};
     bool succeeded = undo_open(&restored, &space->current,
                                space->options->drop_signature ? UNDO_SEALED_OR_SIGNED : UNDO_SEALED,

@@ -71,31 +71,41 @@ static bool write_debug_file(struct writing *writing, struct staged *staged,
     return !staged->file || debug_link_crc(&written, space->threads, &link->crc, report);
 }
 
+/* A symbol server finds an image by its time stamp and size, so each release needs its own. */
+static uint32_t new_timestamp(const struct conversion *conversion)
+{
+    const struct workspace *space = &conversion->space;
+    bool needs_one = space->options->symbol_store && space->image_output &&
+                     !is_meaningful_timestamp(conversion->original.image.timestamp);
+    return needs_one ? load32(conversion->id.guid.bytes) >> 1 | 1 : 0;
+}
+
 static bool edit_image(struct conversion *conversion, struct pe_additions *additions,
                        m2d_report *report)
 {
     struct workspace *space = &conversion->space;
-    const struct pe_image *image = &conversion->original.image;
+    const struct pe_image *image = &conversion->to_be_edited->image;
     /* The JCL reads TD32 only while that is the sole entry of the debug directory. */
     if (job_side_path(space->job, &PDB_OUTPUT) ||
         !(pe_has_td32(image) || pe_debug_data(image, DEBUG_TYPE_CODEVIEW).size)) {
         additions->id = &conversion->id;
         additions->facts.added |= ADDED_BUILD_ID;
     }
-    /* A symbol server finds an image by its time stamp and size, so each release needs its own. */
-    if (space->options->symbol_store && !is_meaningful_timestamp(image->timestamp))
-        additions->timestamp = load32(conversion->id.guid.bytes) >> 1 | 1;
+    if (space->options->drop_debug_data ||
+        pe_conversion_facts(&space->current).added & DROPPED_DEBUG_DATA)
+        additions->facts.added |= DROPPED_DEBUG_DATA;
+    additions->timestamp = new_timestamp(conversion);
     additions->keeps_debug_directory = conversion->reads_its_own_td32;
     additions->aligns_to_pages = space->options->page_align;
     additions->facts.program = conversion->program;
-    bool succeeded = pe_edit(&conversion->original, additions, space->image_output, space->threads,
-                             &conversion->result, report);
+    bool succeeded = pe_edit(conversion->to_be_edited, additions, space->image_output,
+                             space->threads, &conversion->result, report);
     space->job->outcome.bytes_added =
-        (int64_t)conversion->result.file_size - (int64_t)image->file.size;
+        (int64_t)conversion->result.file_size - (int64_t)conversion->original.image.file.size;
     return succeeded;
 }
 
-/* The image ships, so its paths lose the developer's name, unless --source-dir asked for them. */
+/* The image ships, so its paths lose the developer's name, unless an option asked for them. */
 static bool embed_dwarf(struct conversion *conversion, struct pe_additions *additions,
                         m2d_report *report)
 {
@@ -104,17 +114,19 @@ static bool embed_dwarf(struct conversion *conversion, struct pe_additions *addi
     if (!paths)
         return false;
     for (size_t i = 0; i < shipped.files.count; i++)
-        paths[i] = shipped.file_facts && shipped.file_facts[i].is_on_disk
+        paths[i] = shipped.file_facts && shipped.file_facts[i].is_as_asked
                        ? shipped.files.items[i]
                        : without_profile_folder(shipped.files.items[i]);
     shipped.files.items = paths;
 
     struct dwarf dwarf;
     additions->facts.added = ADDED_DWARF | ADDED_SYMBOLS;
-    if (kept_of(conversion))
+    const struct kept_debug *kept =
+        conversion->space.options->drop_debug_data ? NULL : kept_of(conversion);
+    if (kept)
         additions->rename =
-            conversion->kept.is_read_by_program ? name_beside_dwarf : name_beside_dwarf_for_stabs;
-    bool succeeded = dwarf_plan(&dwarf, &shipped, kept_of(conversion));
+            kept->is_read_by_program ? name_beside_dwarf : name_beside_dwarf_for_stabs;
+    bool succeeded = dwarf_plan(&dwarf, &shipped, kept);
     if (succeeded)
         add_dwarf_sections(additions, &dwarf);
     succeeded = succeeded && edit_image(conversion, additions, report);
@@ -191,7 +203,8 @@ bool write_outputs(struct conversion *conversion)
     unsigned threads = 1;
     for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++) {
         const char *path = space->job->sides[i];
-        if (path && !(conversion->sides[i] = workspace_write(space, path, false)))
+        if (path &&
+            !(conversion->sides[i] = workspace_write(space, path, space->options->symbols_dir)))
             return false;
         threads = path ? space->threads : threads;
     }
@@ -199,6 +212,7 @@ bool write_outputs(struct conversion *conversion)
         .conversion = conversion,
         .build = {.model = &conversion->model,
                   .id = &conversion->id,
+                  .timestamp = new_timestamp(conversion),
                   .image = space->job->has_image ? &conversion->original.image : NULL,
                   .kept = kept_of(conversion),
                   .options = space->options,

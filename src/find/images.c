@@ -1,18 +1,12 @@
 #include "find/images.h"
 
+#include "find/store.h"
 #include "pe/image.h"
 
 struct progress {
     const struct image_walk *walk;
     size_t root_size; /* of the first folder's prefix */
 };
-
-static bool has_image_extension(struct text name)
-{
-    static const char *const extensions[] = {".exe", ".dll", ".bpl", ".dpl", ".ocx",
-                                             ".cpl", ".scr", ".sys", ".drv", ".ax"};
-    return has_extension(name, extensions, COUNT_OF(extensions));
-}
 
 static bool has_source_beside(m2d_listings *listings, const char *path)
 {
@@ -50,23 +44,6 @@ static bool may_be_image(m2d_listings *listings, const char *path)
     return may_be;
 }
 
-/* A store keeps NAME as NAME/KEY/NAME, where the key is a long hexadecimal number. The folder is
- * resolved first, since the walk may have started within the store. */
-static bool is_store_entry(const struct folder *folder, struct text name)
-{
-    enum { SHORTEST_KEY = 12 };
-    char *path = path_canonical(folder->prefix);
-    if (!path)
-        return false;
-    const char *key = path_name(path);
-    bool has_key =
-        key > path && strlen(key) >= SHORTEST_KEY && !key[strspn(key, "0123456789ABCDEFabcdef")];
-    bool is_entry =
-        has_key && text_equal_nocase(source_path_name(text_between(path, key - 1)), name);
-    free(path);
-    return is_entry;
-}
-
 static bool visit_folder(void *context, struct folder *folder)
 {
     struct progress *progress = context;
@@ -80,9 +57,8 @@ static bool visit_folder(void *context, struct folder *folder)
         if (!succeeded || entry->kind != OS_FILE || entry->is_hidden || is_backup_name(entry->name))
             continue;
         char *path = folder_path(folder, entry);
-        succeeded =
-            path && (!may_be_image(walk->listings, path) || is_store_entry(folder, entry->name) ||
-                     walk->on_image(walk->context, path, path + progress->root_size));
+        succeeded = path && (!may_be_image(walk->listings, path) || is_store_entry(path) ||
+                             walk->on_image(walk->context, path, path + progress->root_size));
         free(path);
     }
     return succeeded;

@@ -16,14 +16,6 @@ bool is_backup_name(struct text name)
            text_starts(text_after(name, name_stem(name).size), ".~");
 }
 
-static bool is_first_with_its_extension(const struct source_kind *const *kind)
-{
-    for (const struct source_kind *const *earlier = SOURCE_KINDS; earlier < kind; earlier++)
-        if ((*earlier)->extension && strcmp((*earlier)->extension, (*kind)->extension) == 0)
-            return false;
-    return true;
-}
-
 /* app.dll.map is the more exact name, where app.exe and app.dll share a folder. */
 static bool look_beside(m2d_listings *listings, const char *image, struct paths *sources,
                         m2d_report *report)
@@ -31,11 +23,9 @@ static bool look_beside(m2d_listings *listings, const char *image, struct paths 
     struct text name = text_of(path_name(image));
     const struct folder *folder = listing_around(listings, image);
     bool succeeded = folder;
-    for (const struct source_kind *const *kind = SOURCE_KINDS; *kind && succeeded; kind++) {
-        const char *extension = (*kind)->extension;
+    const char *extension;
+    for (size_t i = 0; succeeded && (extension = source_extension(i)); i++) {
         char *path = NULL;
-        if (!extension || !is_first_with_its_extension(kind))
-            continue;
         succeeded = folder_find(folder, name, extension, &path, report) &&
                     (path || folder_find(folder, name_stem(name), extension, &path, report));
         if (path)

@@ -1,5 +1,7 @@
 #include "find/search.h"
 
+#include "find/candidates.h"
+#include "find/linked.h"
 #include "pe/debug_link.h"
 #include "pe/original.h"
 #include "pe/undo.h"
@@ -59,8 +61,7 @@ static struct source *add_linked(struct finder *finder, const char *stored_path,
     struct source *source = add_source(finder, (struct view){0}, kind, ORIGIN_LINKED);
     char *path = NULL;
     if (source &&
-        find_named_beside(search->listings, search->image->file.path,
-                          source_path_name(text_of(stored_path)), &path, &source->fault)) {
+        find_linked(search, source_path_name(text_of(stored_path)), kind, &path, &source->fault)) {
         const struct view *file = path ? inputs_open(search->inputs, path, &source->fault) : NULL;
         source->file = file ? *file : source->file;
         source->is_empty = !path;
@@ -107,7 +108,7 @@ static bool add_debug_file(struct finder *finder)
     if (source->is_empty)
         NOTE(&source->fault, M2D_ERROR, image->file.path,
              "its debuglink names %s, which is missing from its folder\n"
-             "Put that file beside the image, or build and convert the program again.",
+             "Put that file beside the image, or say where it is with --from or --symbol-store.",
              link.name);
     return add_others_in_debug_file(finder);
 }
@@ -125,7 +126,8 @@ static bool add_bound_pdb(struct finder *finder)
     if (source->is_empty)
         NOTE(&source->fault, M2D_ERROR, image->file.path,
              "it is bound to the PDB %s, which is missing from its folder\n"
-             "Put the PDB beside the image, or write it again with --pdb.",
+             "Put the PDB beside the image, say where it is with --from or --symbol-store, or "
+             "write it again with --pdb.",
              id.pdb_path);
     return true;
 }
@@ -134,14 +136,11 @@ static bool add_bound_pdb(struct finder *finder)
 static bool compare_code(const struct pe_image *image, const struct pe_image *other, bool *is_same,
                          m2d_report *report)
 {
-    *is_same = image->entry == other->entry && image->layout.base == other->layout.base;
+    *is_same = pe_have_same_outline(image, other);
     FOR_EACH (const struct section, ours, image->layout) {
+        if (!*is_same || !section_is_code(ours) || pe_is_debug_file(other))
+            continue;
         const struct section *theirs = section_at(&other->layout, ours->rva);
-        if (!*is_same || !section_is_code(ours))
-            continue;
-        *is_same = theirs && theirs->rva == ours->rva && theirs->size == ours->size;
-        if (!*is_same || pe_is_debug_file(other))
-            continue;
         struct view our_code = pe_section_view(image, ours),
                     their_code = pe_section_view(other, theirs);
         if (!views_compare(&our_code, &their_code, is_same, report))
@@ -187,6 +186,35 @@ static bool add_file(struct finder *finder, const char *path, enum source_origin
     return file && add_source(finder, *file, source_recognise(file), origin);
 }
 
+static bool add_from_folders(struct finder *finder)
+{
+    const struct search *search = finder->search;
+    bool succeeded = true;
+    const char *extension, *path;
+    for (size_t i = 0; succeeded && (extension = source_extension(i)); i++) {
+        struct candidates candidates = {0};
+        succeeded =
+            find_in_folders(search, search->image->file.path, extension, &candidates) &&
+            (!candidates.count || ((path = choose_candidate(search, &candidates, finder->report)) &&
+                                   add_file(finder, path, ORIGIN_BESIDE)));
+        free(candidates.items);
+    }
+    return succeeded;
+}
+
+static bool add_unlinked(struct finder *finder)
+{
+    char *path = NULL;
+    if (!find_unlinked_debug_file(finder->search, &path, finder->report))
+        return false;
+    const struct view *file =
+        path ? inputs_open(finder->search->inputs, path, finder->report) : NULL;
+    bool succeeded =
+        !path || (file && add_source(finder, *file, source_recognise(file), ORIGIN_BESIDE));
+    free(path);
+    return succeeded;
+}
+
 static int order_of(const struct source *source, enum search_policy policy)
 {
     if (policy == SEARCH_AS_PROFILER && source->kind == &DWARF_SOURCE)
@@ -218,6 +246,7 @@ static bool find_to_convert(struct finder *finder)
         succeeded = succeeded && add_file(finder, search->named.items[i], ORIGIN_NAMED);
     if (!search->named.count) {
         succeeded =
+            add_from_folders(finder) &&
             find_beside(search->listings, search->image->file.path, &beside, finder->report);
         FOR_EACH (owned_path, path, beside)
             succeeded = succeeded && add_file(finder, *path, ORIGIN_BESIDE);
@@ -237,8 +266,9 @@ bool find_sources(const struct search *search, enum search_policy policy, struct
                   m2d_report *report)
 {
     struct finder finder = {search, sources, report, false};
-    bool succeeded = policy == SEARCH_TO_CONVERT
-                         ? find_to_convert(&finder)
+    bool succeeded = policy == SEARCH_TO_CONVERT ? find_to_convert(&finder)
+                     : policy == SEARCH_UNLINKED
+                         ? add_unlinked(&finder)
                          : add_own_holdings(&finder) && add_bound_pdb(&finder);
     sort_sources(sources, policy);
     return succeeded;
@@ -273,11 +303,21 @@ bool links_to_compilers_file(m2d_listings *listings, const char *image_path)
     return is_linked;
 }
 
-bool named_sources(const m2d_options *options, struct paths *named)
+static bool add_named_source(struct named_sources *named, const char *path)
 {
-    bool succeeded = !options->source || paths_add(named, string_printf("%s", options->source));
+    return paths_add(is_folder(path) ? &named->folders : &named->files, string_printf("%s", path));
+}
+
+bool named_sources_read(struct named_sources *named, const m2d_options *options)
+{
+    bool succeeded = !options->source || add_named_source(named, options->source);
     for (size_t i = 0; i < options->more_sources.count; i++)
-        succeeded =
-            succeeded && paths_add(named, string_printf("%s", options->more_sources.items[i]));
+        succeeded = succeeded && add_named_source(named, options->more_sources.items[i]);
     return succeeded;
+}
+
+void named_sources_free(struct named_sources *named)
+{
+    paths_free(&named->files);
+    paths_free(&named->folders);
 }

@@ -8,18 +8,23 @@
 #include "read/source.h"
 
 enum search_policy {
-    /* What a conversion reads: the named sources or else all that lie beside or inside the image,
-     * and its debuglink's file. The richest come first, and what map2dwarf wrote last. */
+    /* What a conversion reads: the named sources or else all that lie in the folders, beside the
+     * image or inside it, and its debuglink's file. The richest come first, and what map2dwarf
+     * wrote last. */
     SEARCH_TO_CONVERT,
     /* What a profiler finds: the DWARF, in the image or linked from it; the PDB that it is bound
      * to; and then the other sources within the image. */
     SEARCH_AS_PROFILER,
+    /* A debug file that the image has no link to, as --read-only writes it. */
+    SEARCH_UNLINKED,
 };
 
 /* What the searches of one operation share. */
 struct search {
     const struct pe_image *image; /* NULL to take named sources at their word */
     m2d_list named;
+    m2d_list folders;      /* in which sources and linked files are looked for by name */
+    const char *store;     /* in which linked files are looked for by id, or NULL */
     struct inputs *inputs; /* keeps the sources' files open */
     m2d_listings *listings;
     const char *encoding;
@@ -42,8 +47,13 @@ void sources_free(struct sources *sources);
 /* Whether the image, as the linker wrote it, has a debuglink to a file that lies beside it. */
 bool links_to_compilers_file(m2d_listings *listings, const char *image_path);
 
-/* The options' `source` and `more_sources` as one list, whose items are from malloc. */
-bool named_sources(const m2d_options *options, struct paths *named);
+/* The options' `source` and `more_sources`, parted into files and folders. Zero to start. */
+struct named_sources {
+    struct paths files, folders;
+};
+
+bool named_sources_read(struct named_sources *named, const m2d_options *options);
+void named_sources_free(struct named_sources *named);
 
 static inline m2d_list list_of(const struct paths *paths)
 {

@@ -147,18 +147,26 @@ bool model_merge(struct model *model, struct model *other)
     return succeeded;
 }
 
-bool model_rename_files(struct model *model, const struct text *paths)
+bool model_rename_files(struct model *model, const struct text *paths,
+                        const struct file_facts *facts)
 {
     struct names files = {0};
     uint32_t *numbers = array_new(model->files.count, sizeof *numbers);
-    bool succeeded = numbers;
-    for (size_t i = 0; succeeded && i < model->files.count; i++)
+    struct file_facts *kept_facts = array_zeroed(model->files.count, sizeof *kept_facts);
+    bool succeeded = numbers && kept_facts;
+    for (size_t i = 0; succeeded && i < model->files.count; i++) {
         succeeded = (numbers[i] = names_add(&files, paths[i])) != NONE;
+        if (succeeded && facts[i].is_as_asked)
+            kept_facts[numbers[i]] = facts[i];
+    }
     if (succeeded && files.count < model->files.count)
         model_renumber(model, &(struct renumbering){.tables[INDEX_FILE] = numbers});
     names_free(succeeded ? &model->files : &files);
-    if (succeeded)
+    free(succeeded ? model->file_facts : kept_facts);
+    if (succeeded) {
         model->files = files;
+        model->file_facts = kept_facts;
+    }
     free(numbers);
     return succeeded;
 }

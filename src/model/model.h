@@ -73,9 +73,9 @@ struct variable {
     uint32_t type;
 };
 
-/* What --source-dir has learned of a source file. */
+/* What --source-dir and --path-map have made of a source file. */
 struct file_facts {
-    bool is_on_disk; /* it was found, and its path is where */
+    bool is_as_asked; /* its path is the one that they gave it */
     bool has_md5;
     uint8_t md5[MD5_SIZE];
 };
@@ -199,8 +199,10 @@ bool model_append(struct model *model, struct model *other);
 /* Fills the gaps of one finished model from another, and leaves it finished. */
 bool model_merge(struct model *model, struct model *other);
 
-/* Gives each file the path at its index, and makes one file of those whose paths are then equal. */
-bool model_rename_files(struct model *model, const struct text *paths);
+/* Gives each file the path and the facts at its index, and makes one file of those whose paths are
+ * then equal. */
+bool model_rename_files(struct model *model, const struct text *paths,
+                        const struct file_facts *facts);
 
 /* Asking. Each returns NULL where there is nothing. */
 

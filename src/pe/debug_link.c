@@ -87,10 +87,7 @@ static void hollow_out(struct pe_headers *headers)
     for (size_t i = 0; i < layout->count; i++) {
         struct text name = text_of(layout->items[i].name);
         uint8_t *header = headers->bytes + headers->old->table_at + SECTION_HEADER_SIZE * i;
-        store(header + SECTION_VIRTUAL_SIZE, layout->items[i].size, 4);
-        memset(header + SECTION_RAW_SIZE, 0, SECTION_FLAGS - SECTION_RAW_SIZE);
-        /* binutils takes the size of such a section from memory, and of any other from the file. */
-        store(header + SECTION_FLAGS, layout->items[i].flags | SECTION_UNINITIALISED, 4);
+        pe_hollow_section(header, &layout->items[i]);
         if (text_starts(name, ".debug") || text_starts(name, ".stab") ||
             text_is(name, DEBUG_LINK_SECTION) || text_is(name, ".buildid") ||
             text_is(name, UNDO_SECTION))
@@ -128,6 +125,8 @@ bool pe_write_debug_file(const struct pe_image *image, bool keeps_symbols,
         staged_reserve(staged, pe_least_size(additions));
         struct buffer *out = stream_open(&stream, staged, headers.size, report);
         hollow_out(&headers);
+        if (additions->timestamp)
+            pe_set_field(&headers, PE_TIMESTAMP, additions->timestamp, 4);
         put_padding(out, image->file_align);
         pe_put_parts(&headers, &marked, out);
         pe_put_debug_directory(&headers, NULL, additions->id, out);

@@ -101,6 +101,7 @@ bool pe_read_headers(struct pe_image *image, const struct view *file, m2d_report
     image->layout.base = image->layout.is64 ? load64(pe + PE_BASE_64) : load32(pe + PE_BASE_32);
     image->layout.machine = load16(pe + PE_MACHINE);
     image->characteristics = load16(pe + PE_CHARACTERISTICS);
+    image->dll_characteristics = load16(pe + PE_DLL_CHARACTERISTICS);
     image->timestamp = load32(pe + PE_TIMESTAMP);
     image->symbols_at = load32(pe + PE_SYMBOLS_AT);
     image->symbol_count = load32(pe + PE_SYMBOL_COUNT);
@@ -234,6 +235,14 @@ const struct section *pe_stabs(const struct pe_image *image)
     return section && section->raw_size ? section : NULL;
 }
 
+void pe_hollow_section(uint8_t header[SECTION_HEADER_SIZE], const struct section *section)
+{
+    store(header + SECTION_VIRTUAL_SIZE, section->size, 4);
+    memset(header + SECTION_RAW_SIZE, 0, SECTION_FLAGS - SECTION_RAW_SIZE);
+    /* binutils takes the size of such a section from memory, and of any other from the file. */
+    store(header + SECTION_FLAGS, section->flags | SECTION_UNINITIALISED, 4);
+}
+
 bool pe_has_dwarf(const struct pe_image *image)
 {
     return section_named(&image->layout, ".debug_info") ||
@@ -246,6 +255,17 @@ bool pe_is_debug_file(const struct pe_image *image)
         if (section_is_code(&image->layout.items[i]) && image->layout.items[i].raw_size)
             return false;
     return pe_has_dwarf(image) || pe_stabs(image);
+}
+
+bool pe_have_same_outline(const struct pe_image *image, const struct pe_image *other)
+{
+    FOR_EACH (const struct section, ours, image->layout) {
+        const struct section *theirs = section_at(&other->layout, ours->rva);
+        if (section_is_code(ours) &&
+            !(theirs && theirs->rva == ours->rva && theirs->size == ours->size))
+            return false;
+    }
+    return image->entry == other->entry && image->layout.base == other->layout.base;
 }
 
 struct digest guid_as_printed(struct digest guid)

@@ -20,7 +20,7 @@ struct pe_image {
     struct view file;
     struct layout layout;
     uint32_t pe_at, directories_at, table_at; /* file offsets */
-    uint16_t characteristics;
+    uint16_t characteristics, dll_characteristics;
     uint32_t timestamp, entry, checksum;
     uint32_t section_align, file_align, image_size, headers_size;
     uint32_t directory_count;
@@ -64,6 +64,9 @@ bool pe_read_headers(struct pe_image *image, const struct view *file, m2d_report
 struct section pe_parse_section(const uint8_t header[SECTION_HEADER_SIZE]);
 /* Leaves a name alone that is too long for the header. */
 void pe_store_section(uint8_t header[SECTION_HEADER_SIZE], const struct section *section);
+/* Makes a section's header that of one which has no bytes in the file. */
+void pe_hollow_section(uint8_t header[SECTION_HEADER_SIZE], const struct section *section);
+
 /* Where a section name of the form /123 lies in the string table; 0 for any other name. */
 uint32_t pe_long_name_offset(const char *name);
 
@@ -84,6 +87,14 @@ struct view pe_view_at(const struct pe_image *image, uint32_t rva);
 
 /* The data of the first debug directory entry of that type: empty if there is none. */
 struct view pe_debug_data(const struct pe_image *image, uint32_t type);
+#define JCL_SECTION "JCLDEBUG"
+
+/* Whether a section of that name holds DWARF or stabs. */
+static inline bool is_debug_section(const char *name)
+{
+    return text_starts(text_of(name), ".debug_") || text_starts(text_of(name), ".stab");
+}
+
 bool pe_has_td32(const struct pe_image *image);
 bool pe_has_dwarf(const struct pe_image *image);
 /* gdb also finds stabs under the second name, and Wine's dbghelp, which crashes on Free Pascal's,
@@ -93,6 +104,10 @@ bool pe_has_dwarf(const struct pe_image *image);
 const struct section *pe_stabs(const struct pe_image *image);
 /* Whether it is no program, but the headers of one with its DWARF. */
 bool pe_is_debug_file(const struct pe_image *image);
+/* Whether the second has the first's base, entry point and sections of code, whatever is in them.
+ */
+bool pe_have_same_outline(const struct pe_image *image, const struct pe_image *other);
+
 /* False if the image has no RSDS record. */
 bool pe_read_build_id(const struct pe_image *image, struct build_id *id);
 /* The same for a path. False too if it holds no sound image. */

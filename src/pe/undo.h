@@ -14,6 +14,7 @@ enum {
     ADDED_DEBUG_LINK = 2,
     ADDED_BUILD_ID = 4,
     ADDED_SYMBOLS = 8,
+    DROPPED_DEBUG_DATA = 16, /* so what the record restores is not the linker's file */
 };
 
 struct conversion_facts {

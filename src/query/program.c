@@ -1,5 +1,7 @@
 #include "query/program.h"
 
+#include "code/passes.h"
+#include "find/store.h"
 #include "model/naming.h"
 
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report)
@@ -11,14 +13,19 @@ m2d_program *program_open(const char *path, const m2d_options *options, m2d_repo
         program->options = *options;
     if (!program->options.listings)
         program->options.listings = program->own_listings = m2d_listings_new();
-    program->search = (struct search){.inputs = &program->inputs,
+    bool has_named = named_sources_read(&program->named, &program->options);
+    program->search = (struct search){.folders = list_of(&program->named.folders),
+                                      .store = program->options.symbol_store,
+                                      .inputs = &program->inputs,
                                       .listings = program->options.listings,
                                       .encoding = program->options.encoding,
                                       .threads = thread_count(&program->options),
                                       .detail = DETAIL_LINES,
                                       .trusts_build_id = program->options.reads_on_demand};
     const struct view *file =
-        program->search.listings ? inputs_open(&program->inputs, path, report) : NULL;
+        has_named && program->search.listings && check_store(program->search.store, report)
+            ? inputs_open(&program->inputs, path, report)
+            : NULL;
     program->is_image = file && is_image(file);
     program->search.image = program->is_image ? &program->image : NULL;
     program->code = (struct code){.image = &program->image, .threads = program->search.threads};
@@ -38,6 +45,7 @@ void m2d_close(m2d_program *program)
     model_free(&program->model);
     sources_free(&program->sources);
     inputs_free(&program->inputs);
+    named_sources_free(&program->named);
     m2d_listings_free(program->own_listings);
     free(program);
 }
@@ -63,23 +71,56 @@ const struct model *program_model_at(const m2d_program *program, uint64_t rva)
     return program->parts ? parts_model_at(program->parts, (uint32_t)rva) : &program->model;
 }
 
-/* A file that the image names, and that is missing or another build's, is only a warning here:
- * `verify` is the judge of that. */
-static bool read_for_image(m2d_program *program, m2d_report *report)
+/* Sets the program's source, if the search finds one. A file that the image names, and that is
+ * missing or another build's, is only a warning here: `verify` is the judge of that. */
+static bool read_first_usable(m2d_program *program, enum search_policy policy, m2d_report *report)
 {
-    program->model.layout = program->image.layout;
-    if (!find_sources(&program->search, SEARCH_AS_PROFILER, &program->sources, report))
+    sources_free(&program->sources);
+    if (!find_sources(&program->search, policy, &program->sources, report))
         return false;
     FOR_EACH (struct source, source, program->sources) {
         bool is_usable = source_check(source),
              succeeded = is_usable && read_source(program, source);
-        FOR_EACH (m2d_message, fault, source->fault)
-            fault->level = is_usable ? fault->level : M2D_WARNING;
-        report_adopt(report, &source->fault);
+        (is_usable ? report_adopt : report_adopt_as_warnings)(report, &source->fault);
         if (is_usable)
             return succeeded;
     }
     return true;
+}
+
+/* Reads what a conversion would, and gives routines the names that it would. */
+static bool read_as_to_convert(m2d_program *program, m2d_report *report)
+{
+    struct search search = program->search;
+    search.named = list_of(&program->named.files);
+    sources_free(&program->sources);
+    if (!find_sources(&search, SEARCH_TO_CONVERT, &program->sources, report))
+        return false;
+    bool has_source = false;
+    FOR_EACH (const struct source, source, program->sources)
+        has_source |= source->origin != ORIGIN_LINKED;
+    if (!has_source)
+        return true;
+    if (!sources_combine(&program->sources, &program->code, &program->model, &program->source,
+                         report))
+        return false;
+    if (!search.named.count)
+        NOTE(report, M2D_HINT, program->image.file.path,
+             "it has no debug information, so %s is read instead", program->source->file.path);
+    return run_code_passes(&program->model, &program->code, report) &&
+           model_name_routines(&program->model, search.threads);
+}
+
+static bool read_for_image(m2d_program *program, m2d_report *report)
+{
+    program->model.layout = program->image.layout;
+    if (!program->options.reads_any_source)
+        return read_first_usable(program, SEARCH_AS_PROFILER, report);
+    if (!program->named.files.count &&
+        !(read_first_usable(program, SEARCH_AS_PROFILER, report) &&
+          (program->source || read_first_usable(program, SEARCH_UNLINKED, report))))
+        return false;
+    return program->source || read_as_to_convert(program, report);
 }
 
 static bool open_image_beside(m2d_program *program, const char *source_path)
@@ -112,12 +153,21 @@ static bool read_lone_source(m2d_program *program, const char *path, m2d_report 
     return succeeded;
 }
 
-m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report)
+m2d_program *program_read(const char *path, const m2d_options *options, m2d_report *report)
 {
     m2d_program *program = program_open(path, options, report);
     bool is_read = program && (program->is_image ? read_for_image(program, report)
                                                  : read_lone_source(program, path, report));
-    if (report_conclude(report, is_read))
+    if (is_read)
+        return program;
+    m2d_close(program);
+    return NULL;
+}
+
+m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report)
+{
+    m2d_program *program = program_read(path, options, report);
+    if (report_conclude(report, program))
         return program;
     m2d_close(program);
     return NULL;

@@ -12,6 +12,7 @@ enum { MAX_LISTED_UNITS = 10 };
 struct m2d_program {
     m2d_options options;
     struct inputs inputs;
+    struct named_sources named;
     struct search search;
     m2d_listings *own_listings; /* if the options bring none */
 
@@ -37,6 +38,9 @@ struct m2d_program {
 
 /* Opens the file, and looks for no debug information yet. NULL on failure. */
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report);
+
+/* m2d_open, as a step of another operation. */
+m2d_program *program_read(const char *path, const m2d_options *options, m2d_report *report);
 
 /* The model in which to look an address up, or NULL. */
 const struct model *program_model_at(const m2d_program *program, uint64_t rva);

@@ -139,13 +139,11 @@ static void check_against(struct verification *check, struct source *map, struct
 static void check_sources(struct verification *check)
 {
     struct search search = check->program->search;
-    struct paths named = {0};
+    m2d_list named = search.named = list_of(&check->program->named.files);
     struct sources sources = {0};
     m2d_report faults = {0};
-    bool is_found = named_sources(&check->program->options, &named), has_map = false;
-    search.named = list_of(&named);
-    is_found =
-        is_found && (!named.count || find_sources(&search, SEARCH_TO_CONVERT, &sources, &faults));
+    bool is_found = !named.count || find_sources(&search, SEARCH_TO_CONVERT, &sources, &faults),
+         has_map = false;
     size_t named_count = sources.count;
     is_found =
         is_found && find_sources(&check->program->search, SEARCH_TO_CONVERT, &sources, &faults);
@@ -163,7 +161,6 @@ static void check_sources(struct verification *check)
                      "none lies beside the image, so nothing is compared with it");
     m2d_report_free(&faults);
     sources_free(&sources);
-    paths_free(&named);
 }
 
 static bool verify(struct verification *check, m2d_report *report)

@@ -288,7 +288,7 @@ static bool is_jcl(const struct file_head *head)
 
 static struct view jcl_within(const struct pe_image *holder)
 {
-    const struct section *section = section_named(&holder->layout, "JCLDEBUG");
+    const struct section *section = section_named(&holder->layout, JCL_SECTION);
     return section ? pe_section_view(holder, section) : view_empty(&holder->file);
 }
 

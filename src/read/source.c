@@ -21,6 +21,20 @@ const struct source_kind UNKNOWN_SOURCE = {.name = "unknown", .rank = RANK_MAP};
 
 static const char UTF8_MARK[] = "\xEF\xBB\xBF";
 
+const char *source_extension(size_t index)
+{
+    for (const struct source_kind *const *kind = SOURCE_KINDS; *kind; kind++) {
+        bool is_new = (*kind)->extension;
+        for (const struct source_kind *const *earlier = SOURCE_KINDS; is_new && earlier < kind;
+             earlier++)
+            is_new =
+                !(*earlier)->extension || strcmp((*earlier)->extension, (*kind)->extension) != 0;
+        if (is_new && !index--)
+            return (*kind)->extension;
+    }
+    return NULL;
+}
+
 const struct source_kind *source_recognise(const struct view *file)
 {
     char bytes[4096], words[sizeof bytes];

@@ -8,7 +8,7 @@
 /* How a source came to be known. */
 enum source_origin {
     ORIGIN_NAMED,    /* by the user */
-    ORIGIN_BESIDE,   /* it lies beside the image, under its name */
+    ORIGIN_BESIDE,   /* it has the image's name, and lies beside it or in a named folder */
     ORIGIN_EMBEDDED, /* it lies within an image */
     ORIGIN_LINKED,   /* the image names it, in a debuglink or as its PDB */
 };
@@ -87,6 +87,9 @@ extern const struct source_kind JCL_SOURCE, TD32_SOURCE, PDB_SOURCE, DWARF_SOURC
 
 /* In the order in which they are tried. The last is NULL. */
 extern const struct source_kind *const SOURCE_KINDS[];
+
+/* The extensions of the kinds, each once, counted from 0. NULL past the last. */
+const char *source_extension(size_t index);
 
 /* By content alone. It may be UNKNOWN_SOURCE, which fails to be read. */
 const struct source_kind *source_recognise(const struct view *file);

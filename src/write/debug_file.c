@@ -56,7 +56,7 @@ static bool write_debug_file(const struct build *build, struct staged *staged, m
                     "Name the image, and pass the source with --from.");
     struct dwarf dwarf;
     struct build_id id = {.guid = build->id->guid, .age = build->id->age};
-    struct pe_additions additions = {.id = &id};
+    struct pe_additions additions = {.id = &id, .timestamp = build->timestamp};
     const struct kept_debug *kept = build->kept;
     struct view views[MAX_PARTS];
     bool succeeded = dwarf_plan(&dwarf, build->model, kept);

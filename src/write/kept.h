@@ -21,10 +21,4 @@ void kept_debug_free(struct kept_debug *kept);
 /* Empty if there is no such section, or if `kept` is NULL. */
 struct view kept_section(const struct kept_debug *kept, const char *name);
 
-/* Whether a section of that name holds DWARF or stabs. */
-static inline bool is_debug_section(const char *name)
-{
-    return text_starts(text_of(name), ".debug_") || text_starts(text_of(name), ".stab");
-}
-
 #endif

@@ -11,6 +11,7 @@
 struct build {
     const struct model *model;
     const struct build_id *id;
+    uint32_t timestamp;            /* that the image is given, or 0 if it keeps its own */
     const struct pe_image *image;  /* as the linker wrote it; NULL if only a source is at hand */
     const struct kept_debug *kept; /* NULL if the compiler wrote none */
     const m2d_options *options;

@@ -142,7 +142,8 @@ def test_only_a_terminal_gets_a_progress_bar(desk, release):
     os.close(screen)
     os.close(terminal)
     assert b"[###############---------------] 2/4" in shown
-    assert shown.endswith(b" \r2 converted, 1 skipped, 1 failed\r\n")
+    assert shown.endswith(b" \rrelease/vendor.dll: skipped, since it has no debug source\r\n"
+                          b"2 converted, 1 skipped, 1 failed\r\n")
 
 
 @pytest.mark.linux

@@ -53,11 +53,11 @@ def places(image, *rvas):
 
 def test_source_dir_records_full_paths(desk):
     image = desk.pair()
-    source = desk.put("src/model/ORDERS.PAS", "".join(f"line {n}\n" for n in range(1, 40)))
+    found = desk.put("src/model/ORDERS.PAS", "".join(f"line {n}\n" for n in range(1, 40)))
     desk.put("src/model/__recovery/Orders.pas", "")
     assert desk.ok("app.exe", "--source-dir", "src", "--source-dir", "src/model").stderr == ""
     orders, shop = places(image, 0x1194, 0x2000)
-    assert orders.endswith(f"{source}:31") and shop == "Shop.dpr:8"
+    assert orders.endswith(f"{found}:31") and shop == "Shop.dpr:8"
 
 
 @pytest.mark.linux
@@ -68,22 +68,70 @@ def test_gdb_opens_the_source_with_no_set_up(desk):
     assert "statement 31" in readers.gdb_says(image, "list *0x401194")
 
 
+def source(text="", line_count=200_000):
+    return text + "\n" * line_count
+
+
 def test_two_files_of_one_name_are_not_guessed_at(desk):
     image = desk.pair("delphi/lines")
-    for name in ("a/src/Grid.pas", "a/old/Grid.pas", "a/System.Generics.Collections.pas",
+    for name in ("src/Grid.pas", "old/Grid.pas", "a/System.Generics.Collections.pas",
                  "b/System.Generics.Collections.pas"):
-        desk.put(name, "")
-    said = desk.ok("app.exe", "--source-dir", "a", "--source-dir", "b").stderr
+        desk.put("all/" + name, source(name))
+    said = desk.ok("app.exe", "--source-dir", "all").stderr
     assert said.count("warning") == 1 and "System.Generics.Collections.pas is ambiguous" in said
     grid, generic = places(image, 0x1040, 0x1080)
-    assert grid.endswith("/a/src/Grid.pas:20") and generic == "System.Generics.Collections.pas:4100"
+    assert grid.endswith("/src/Grid.pas:20") and generic == "System.Generics.Collections.pas:4100"
+
+
+@pytest.mark.parametrize("folders, wanted", [
+    (["a;b"], "a"), (["b", "a"], "b"), ([';gone; "b" ;a;'], "b"), (["copies"], "copies/2"),
+    (["short;b"], "b"), ([".;b"], "b")])
+def test_search_path(desk, folders, wanted):
+    image = desk.pair()
+    for folder, text in [("a", source("a")), ("b", source("b", 31).replace("\n", "\r")),
+                         ("copies/1", source()), ("copies/2", source()), ("short", source("", 9))]:
+        desk.put(f"{folder}/Orders.pas", text)
+    assert desk.ok("app.exe", *(f"--source-dir={folder}" for folder in folders)).stderr == ""
+    assert places(image, 0x1194)[0].replace("copies/1", "copies/2").endswith(
+        f"/{wanted}/Orders.pas:31")
+
+
+def test_file_with_too_few_lines_is_not_the_source(desk):
+    image = desk.pair()
+    desk.put("src/Orders.pas", source("", 20))
+    assert "its line 32" in desk.ok("app.exe", "--source-dir", "src").stderr
+    assert places(image, 0x1194) == ["Orders.pas:31"]
+
+
+@pytest.mark.parametrize("maps, wanted", [
+    (["c:/BUILD=/home/team/src"], "/home/team/src/core/Orders.pas"),
+    (["C:\\bu=X", "C:\\build\\=D:\\src\\", "C:\\build=Y"], "D:\\src\\core\\Orders.pas"),
+    (["C:\\build\\core="], "Orders.pas"), (["=D:\\"], "C:\\build\\core\\Orders.pas")])
+def test_path_map(desk, maps, wanted):
+    desk.pair()
+    desk.edit("app.map", b"(Orders.pas)", b"(C:\\build\\core\\Orders.pas)")
+    desk.ok("app.exe", "--pdb", *(f"--path-map={each}" for each in maps))
+    assert f'"{wanted}"'.replace("\\", "\\\\") in output(llvm("llvm-dwarfdump"), "--debug-line",
+                                                         desk / "app.exe")
+    assert wanted in output(llvm("llvm-pdbutil"), "dump", "--files", desk / "app.pdb")
+    desk.refuses("app.exe", "--path-map", "C:\\build", saying="OLD=NEW", status=2)
+
+
+def test_path_map_applies_to_what_was_found(desk):
+    image = desk.pair()
+    desk.put("src/Orders.pas", source())
+    desk.ok("app.exe", "--source-dir", "src", "--path-map", "=/lib")
+    folder = places(image, 0x1194)[0].removesuffix("/src/Orders.pas:31")
+    assert places(image, 0x2000) == ["/lib/Shop.dpr:8"]
+    desk.ok("app.exe", "--source-dir", "src", "--path-map", folder + "=/mine")
+    assert places(image, 0x1194) == ["/mine/src/Orders.pas:31"]
 
 
 def test_namesake_in_another_folder_is_not_taken(desk):
     image = desk.pair()
     desk.edit("app.map", b"(Orders.pas)", b"(core\\Util.pas)")
     desk.edit("app.map", b"(Shop.dpr)", b"(ui\\Util.pas)")
-    desk.put("src/core/Util.pas", "")
+    desk.put("src/core/Util.pas", source())
     desk.ok("app.exe", "--source-dir", "src")
     core, ui = places(image, 0x1194, 0x2000)
     assert core.endswith("/src/core/Util.pas:31") and ui == "ui/Util.pas:8"
@@ -110,7 +158,7 @@ def test_short_names(desk, full, short):
 def test_source_dir_makes_one_file_of_its_spellings(desk):
     desk.pair()
     desk.edit("app.map", b"Shop(Shop.dpr)", b"Shop(ORDERS.PAS)")
-    desk.put("src/Orders.pas", "unit Orders;")
+    desk.put("src/Orders.pas", source())
     desk.ok("app.exe", "--pdb", "--source-dir", "src")
     names = output(llvm("llvm-pdbutil"), "dump", "--string-table", desk / "app.pdb")
     assert names.count("Orders.pas") == 1

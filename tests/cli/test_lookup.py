@@ -80,7 +80,8 @@ def test_names_stay_text(desk):
 def test_files_that_give_no_answer(desk):
     desk.pair()
     desk.put("notes.txt", "text")
-    desk.refuses("lookup", "app.exe", "401194", saying="no debug information")
+    (desk / "app.exe").rename(desk / "alone.exe")
+    desk.refuses("lookup", "alone.exe", "401194", saying="no debug information")
     desk.refuses("lookup", "app.map", "0009:00000000", saying="segment")
     for command in ("lookup", "info"):
         desk.refuses(command, "notes.txt", saying="not a map")

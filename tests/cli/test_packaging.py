@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import readers
+from support.desk import Desk
 from support.tools import BUILD, ROOT, output, run
 
 pytestmark = pytest.mark.packaging
@@ -109,6 +110,7 @@ PROJECT = """\
 <Project ToolsVersion="4.0" xmlns="http://schemas.microsoft.com/developer/msbuild/2003">
   <PropertyGroup>
     <OutputPath>Win32 Debug/app.exe</OutputPath>
+    <DCC_UnitSearchPath>gone;../library units/</DCC_UnitSearchPath>
     <BuildDependsOn>Link</BuildDependsOn>
   </PropertyGroup>
   <Import Project="%s"/>
@@ -122,12 +124,16 @@ def test_msbuild_targets_on_a_mock_project(desk, installed):
         return run("xbuild", "app.dproj", "/t:Build", *words, cwd=desk.path,
                    env={"PATH": f"{installed}/bin:{os.environ['PATH']}"})
 
+    source = desk.put("library units/Orders.pas", "\n" * 40)
+    desk = Desk(desk / "project")
     desk.put("app.dproj", PROJECT % (installed / "share/map2dwarf/map2dwarf.targets"))
     image = desk.pair(image="Win32 Debug/app.exe")
     original = image.read_bytes()
     for setting in ("Map2DwarfEnabled=false", "Platform=Android64", "Platform=Linux64"):
         assert build(f"/p:{setting}").returncode == 0 and image.read_bytes() == original
     assert "map setting 3 DetailedSegments" in build("/p:Platform=Win32").stdout
+    assert readers.symbolizer(image, [0x1194])[0][1] == f"{source}:31"
+    assert build("/p:Map2DwarfSourceDirs=none").returncode == 0
     assert_converted(image)
     (desk / "Win32 Debug/app.map").unlink()
     assert build().returncode != 0

@@ -56,3 +56,5 @@ def test_help_and_version(desk):
     header = (ROOT / "include/map2dwarf.h").read_text()
     assert desk.ok("--version").stdout == "map2dwarf %s\n" % re.search('VERSION "(.*)"', header)[1]
     assert "--keep-overlay" in desk.ok("--help").stdout
+    own = desk.ok("lookup", "--help").stdout
+    assert own.startswith("Usage: map2dwarf lookup") and "--rva" in own and "--pdb" not in own

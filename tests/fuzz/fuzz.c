@@ -3,6 +3,7 @@
 #include "code/passes.h"
 #include "pe/debug_link.h"
 #include "pe/rules.h"
+#include "pe/scrub.h"
 #include "query/expression.h"
 #include "read/source.h"
 #include "write/dwarf/dwarf.h"
@@ -114,6 +115,10 @@ static void try_image(const struct view *file, m2d_report *report)
     pe_read_debug_link(&image, &(struct debug_link){0});
     pe_has_td32(&image);
     try_edit(&image, UNDO_SEALED_OR_SIGNED, report);
+    struct pe_scrubbed scrubbed = {0};
+    if (pe_scrub(&scrubbed, &image, report))
+        try_edit(&scrubbed.original.image, UNDO_UNCHECKED, report);
+    free(scrubbed.headers);
     if (pe_is_converted(&image))
         try_edit(&image, UNDO_UNCHECKED, report);
     uint64_t end = 0;
@@ -126,12 +131,37 @@ static void try_image(const struct view *file, m2d_report *report)
             try_source(file, *kind, &image, report);
 }
 
+/* The output must hold each byte of the input, in order. */
+static void match_output(const char *bytes, size_t size, void *rest)
+{
+    struct text *input = rest;
+    for (size_t i = 0; i < size; i++)
+        if (input->size && bytes[i] == *input->at)
+            *input = text_after(*input, 1);
+}
+
+static void try_text(struct text text, m2d_report *report)
+{
+    const char *map = "fixtures/demo/shop.map";
+    struct text unmatched = text;
+    m2d_symbolizer *symbolizer =
+        m2d_symbolizer_new((m2d_list){&map, 1}, NULL, match_output, &unmatched, report);
+    size_t half = text.size / 2;
+    if (!symbolizer || !m2d_symbolize(symbolizer, text.at, half, report) ||
+        !m2d_symbolize(symbolizer, text.at + half, text.size - half, report) ||
+        !m2d_symbolize(symbolizer, NULL, 0, report) || unmatched.size)
+        abort();
+    m2d_symbolizer_free(symbolizer);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     m2d_report report = {0};
     struct view file = view_of_memory("input", bytes, size);
     if (pe_recognise(&file))
         try_image(&file, &report);
+    else if (source_recognise(&file) == &UNKNOWN_SOURCE)
+        try_text((struct text){(const char *)bytes, size}, &report);
     else
         try_source(&file, source_recognise(&file), NULL, &report);
     m2d_report_free(&report);

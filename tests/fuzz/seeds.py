@@ -5,7 +5,7 @@ A source is a seed by itself, and again behind its image."""
 import sys
 from pathlib import Path
 
-from support import jcl, linked, pe, stand_in, td32
+from support import crash_texts, jcl, linked, pe, stand_in, td32
 from support.desk import Desk
 from support.tools import FIXTURES, ROOT, mingw, output
 
@@ -56,6 +56,10 @@ def main():
     output(mingw(False, "gcc"), "-shared", "-nostdlib", "-e", "_entry",
            ROOT / "tests/programs/idioms.s", "-o", folder / "work/idioms.dll")
     folder.put("frames/idioms", (folder / "work/idioms.dll").read_bytes())
+    for name, form in crash_texts.FORMS.items():
+        text = crash_texts.bare(form).replace("app", "shop")
+        folder.put(f"text/{name}", text)
+        folder.put(f"text/{name}.wide", text.encode("utf-16"))
     folder.ok("map2pdb", "-blocksize:512", "work/app.map")
     folder.put("pdb/shop", (folder / "work/app.pdb").read_bytes())
 

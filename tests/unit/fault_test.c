@@ -188,9 +188,53 @@ START_TEST(any_failure_in_verifying_is_reported)
 }
 END_TEST
 
+static void gather(const char *bytes, size_t size, void *text)
+{
+    strncat(text, bytes, size);
+}
+
+static bool symbolize_bytewise(const char *folder, const char *text, char *named)
+{
+    m2d_options options = {.jobs = 1};
+    m2d_symbolizer *symbolizer =
+        m2d_symbolizer_new((m2d_list){&folder, 1}, &options, gather, named, NULL);
+    bool succeeded = symbolizer;
+    *named = '\0';
+    for (size_t i = 0; succeeded && i <= strlen(text); i++)
+        succeeded = m2d_symbolize(symbolizer, text + i, text[i] != '\0', NULL);
+    m2d_symbolizer_free(symbolizer);
+    return succeeded;
+}
+
+/* An address is never left bare, as if its module had no symbols, because the machine failed. */
+START_TEST(any_failure_in_symbolizing_is_reported)
+{
+    struct build build;
+    build_new(&build, 5, 40);
+    build.options.split.wanted = true;
+    ck_assert(_i || build_convert(&build));
+    char text[128], whole[1024], named[1024];
+    const struct true_routine *routine = build.routines.items;
+    snprintf(text, sizeof text, "%s+0x%x\r\n  $%016" PRIX64, path_name(build.image_path),
+             routine->start, build.base + routine->start);
+    ck_assert(symbolize_bytewise(build.folder, text, whole));
+    ck_assert_ptr_nonnull(strstr(whole, routine->name));
+    ck_assert_ptr_nonnull(strstr(strchr(whole, '$'), routine->name));
+    for (long call = 1, left = 0; left <= 0; call++) {
+        calls_left = call;
+        bool succeeded = symbolize_bytewise(build.folder, text, named);
+        left = atomic_exchange(&calls_left, -1);
+        if (succeeded && strcmp(named, whole) != 0)
+            ck_abort_msg("call %ld failed, and the text is %s", call, named);
+    }
+    build_free(&build);
+}
+END_TEST
+
 void add_fault_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_failure_leaves_whole_files, 0, 4);
     tcase_add_loop_test(tests, any_failure_in_reading_is_reported, 0, 12);
     tcase_add_loop_test(tests, any_failure_in_verifying_is_reported, 0, 2);
+    tcase_add_loop_test(tests, any_failure_in_symbolizing_is_reported, 0, 2);
 }
