@@ -44,7 +44,10 @@ static void *resize(void *items, uint64_t count, size_t item_size)
 
 void *array_zeroed(size_t count, size_t item_size)
 {
-    return noting_failure(calloc(MAX(count, 1), item_size));
+    void *items = calloc(MAX(count, 1), item_size);
+    if (items)
+        prefer_large_pages(items, count * item_size);
+    return noting_failure(items);
 }
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size)
@@ -106,17 +109,4 @@ bool sort_by_key(void *items, size_t count, size_t item_size)
         memcpy(items, spare, count * item_size);
     free(spare);
     return true;
-}
-
-uint32_t find_by_key(const void *items, size_t count, size_t item_size, uint32_t key)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (load32((const uint8_t *)items + middle * item_size) <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? (uint32_t)(low - 1) : NONE;
 }

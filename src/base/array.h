@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
+
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -53,7 +55,17 @@ bool sort_by_key(void *items, size_t count, size_t item_size);
 #define ARRAY_SORT(array) sort_by_key((array).items, (array).count, sizeof *(array).items)
 
 /* In such items, once sorted: the index of the last whose key is at most `key`, or NONE. */
-uint32_t find_by_key(const void *items, size_t count, size_t item_size, uint32_t key);
+static inline uint32_t find_by_key(const void *items, size_t count, size_t item_size, uint32_t key)
+{
+    const uint8_t *bytes = items;
+    size_t low = 0;
+    if (!count || load32(bytes) > key)
+        return NONE;
+    /* Which half it is cannot be predicted, so this is written to compile without a branch. */
+    for (size_t half; (half = count / 2); count -= half)
+        low += load32(bytes + (low + half) * item_size) <= key ? half : 0;
+    return (uint32_t)low;
+}
 #define ARRAY_FIND(array, key) find_by_key((array).items, (array).count, sizeof *(array).items, key)
 
 #endif

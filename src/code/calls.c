@@ -3,7 +3,7 @@
 #include "code/imports.h"
 #include "code/path.h"
 
-enum { MAX_CORRECTIONS = 64, LOOKAHEAD = 8, LARGEST_THUNK = 16 };
+enum { MAX_CORRECTIONS = 64, LOOKAHEAD = 8 };
 
 void add_correction(struct walk *walk, struct correction correction)
 {
@@ -14,6 +14,14 @@ void add_correction(struct walk *walk, struct correction correction)
         conclude(walk, WALK_OPEN);
     else if (walk_noting(walk, ARRAY_PUSH(walk->corrections, correction)))
         conclude(walk, WALK_RETRY);
+}
+
+void blame_last_call(struct walk *walk, uint32_t last_call, enum verdict otherwise)
+{
+    if (last_call)
+        add_correction(walk, (struct correction){.rva = last_call, .kind = CALL_NEVER_RETURNS});
+    else
+        conclude(walk, otherwise);
 }
 
 /* How well a guess explains that it should have popped `more`: 0 for not at all. */
@@ -69,12 +77,14 @@ bool correct_a_guess(struct walk *walk, uint32_t higher, uint32_t lower, int32_t
 
 /* Delphi calls a virtual method with `mov edx, [eax]; call [edx+n]`. If it can spare EDX or ECX for
  * that, the arguments have not filled the registers. */
-static bool passes_only_registers(const struct path *path, struct instruction call)
+static bool passes_only_registers(struct walk *walk, const struct path *path,
+                                  struct instruction call)
 {
-    return call.action == ACTION_CALL_INDIRECT &&
-           (call.source == X86_EDX || call.source == X86_ECX) &&
-           path->previous.action == ACTION_LOAD && path->previous.target == call.source &&
-           path->previous.source == X86_EAX && path->last_push_end != path->previous_at;
+    if (call.action != ACTION_CALL_INDIRECT || (call.source != X86_EDX && call.source != X86_ECX))
+        return false;
+    struct instruction load = previous_of(walk, path);
+    return load.action == ACTION_LOAD && load.target == call.source && load.source == X86_EAX &&
+           !is_push(instruction_at(walk, path->second_last_at).action);
 }
 
 /* What the caller does in the few instructions after a call. */
@@ -120,9 +130,9 @@ static struct guess guess_from_context(struct walk *walk, const struct path *pat
         look_ahead(walk, path->next, pushed || path->has_stored_on_stack ? LOOKAHEAD : 1);
     if (after.reaches_epilogue) /* which releases the locals too */
         after.released = MAX(0, after.released - (state->floor - lowest));
-    int64_t pops = !pushed                             ? after.taken_back
-                   : passes_only_registers(path, call) ? 0
-                                                       : pushed - after.released;
+    int64_t pops = !pushed                                   ? after.taken_back
+                   : passes_only_registers(walk, path, call) ? 0
+                                                             : pushed - after.released;
     return (struct guess){.call = path->at,
                           .earlier = state->last_guess,
                           .pops = (int32_t)MAX(0, MIN(pops, (int64_t)MAX_HEIGHT)),
@@ -147,11 +157,11 @@ static void note_usual_pops(struct walk *walk, const struct path *path, uint32_t
         *count = *count == NONE ? 1 : *count + 1;
 }
 
+/* A thunk has six bytes, and is padded to eight or, at a round address, to sixteen. */
 static bool may_be_thunk(const struct knowledge *known, uint32_t rva)
 {
-    uint32_t bit = rva - known->low;
-    return !is_known_start(known, rva) ||
-           (load32(known->starts + bit / 8) >> bit % 8 >> 1 & ((1U << LARGEST_THUNK) - 1));
+    uint32_t bit = rva - known->low, next_starts = 1U << 6 | 1U << 8 | (rva % 16 ? 0 : 1U << 16);
+    return !is_known_start(known, rva) || load32(known->starts + bit / 8) >> bit % 8 & next_starts;
 }
 
 /* In `push a; push b; call Inner; push eax; call Outer`, the two calls can share the bytes in two
@@ -171,7 +181,6 @@ static void settle_inner_call(struct walk *walk, const struct path *path, struct
 /* `slot` is the pointer that the call goes through, or NONE. */
 static void take_guess(struct walk *walk, struct path *path, struct guess guess, uint32_t slot)
 {
-    struct stack_state *state = &path->state;
     const struct correction *correction = correction_at(walk, path->at);
     guess.usual = slot == NONE ? -1 : (int32_t)number_map_find(&walk->known->usual_pops, slot);
     walk->result.is_provisional |= slot != NONE && guess.pushed && is_first_round(walk->known);
@@ -186,14 +195,14 @@ static void take_guess(struct walk *walk, struct path *path, struct guess guess,
     }
     guess.may_be_inner &= guess.pops != guess.usual && !guess.is_corrected;
     if (walk_noting(walk, ARRAY_PUSH(walk->guesses, guess)))
-        state->last_guess = (uint32_t)walk->guesses.count;
-    stack_set_height(state, state->height - guess.pops);
+        path->state.last_guess = (uint32_t)walk->guesses.count;
+    stack_set_height(&path->state, path->state.height - guess.pops);
 }
 
 static void take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
                               const struct procedure *callee, uint32_t slot)
 {
-    struct stack_state *state = &path->state;
+    const struct stack_state *state = &path->state;
     uint32_t target = path->next + (uint32_t)call.value;
     bool is_first = is_first_round(walk->known);
     bool is_unwalked = call.action == ACTION_CALL && !callee;
@@ -211,40 +220,47 @@ static void take_unknown_call(struct walk *walk, struct path *path, struct instr
     if (needs_guess) {
         walk->result.is_provisional |= is_unwalked;
         take_guess(walk, path, guess, slot);
+        path->has_changed = true;
     } else if (guess.pushed || guess.pops) {
         walk->result.has_gaps_in_knowledge |= state->is_exact && !state->is_framed;
-        state->is_exact = false;
-        state->height = state->floor;
+        path->has_changed |= state->is_exact;
+        path->state.is_exact = false;
+        path->state.height = state->floor;
     }
 }
 
 /* Routines with a large frame call a helper that touches each page, with the size in EAX. Some such
- * helpers also move the stack pointer. */
-static bool may_probe_stack(const struct path *path)
+ * helpers also move the stack pointer. Returns that size, or 0 for any other call. */
+static int32_t probed_size(struct walk *walk, const struct path *path)
 {
     enum { LARGEST_FRAME = 1 << 24 };
-    return path->state.is_in_prologue && path->constant.in == X86_EAX &&
-           path->previous.action == ACTION_SET && path->constant.value >= PE_PAGE_SIZE / 2 &&
-           path->constant.value < LARGEST_FRAME && path->constant.value % 4 == 0;
+    if (!path->state.is_in_prologue || path->straight_from == path->at)
+        return 0;
+    struct instruction previous = previous_of(walk, path);
+    int32_t size = previous.action == ACTION_SET && previous.target == X86_EAX ? previous.value : 0;
+    return size >= PE_PAGE_SIZE / 2 && size < LARGEST_FRAME && size % 4 == 0 &&
+                   (uint32_t)size < walk->known->image->layout.base
+               ? size
+               : 0;
 }
 
-bool walk_call(struct walk *walk, struct path *path, struct instruction call)
+/* Most calls go to a few routines. */
+static const struct procedure *recall_callee(struct walk *walk, uint32_t rva)
 {
-    struct stack_state *state = &path->state;
+    struct recent_callee *recent =
+        &walk->recent_callees[rva * 0x9E3779B1U >> (32 - RECENT_CALLEE_BITS)];
+    if (recent->rva != rva || recent->round != walk->known->round)
+        *recent = (struct recent_callee){rva, walk->known->round, final_callee(walk->known, rva)};
+    return recent->procedure;
+}
+
+/* Applies what the call does to ESP. False if it does not return. */
+static bool take_pops(struct walk *walk, struct path *path, struct instruction call, int32_t probed)
+{
     const struct correction *correction = correction_at(walk, path->at);
-    const struct procedure *callee = NULL;
-    if (call.action == ACTION_CALL && !call.value) { /* only to learn its own address */
-        stack_set_height(state, state->height + 4);
-        return true;
-    }
-    if (call.action == ACTION_CALL) {
-        uint32_t target = path->next + (uint32_t)call.value;
-        if (is_known_start(walk->known, target))
-            walk->result.procedure.is_convincing = walk->result.calls_a_routine = true;
-        else if (lies_in_code(walk->known, target))
-            walk_noting(walk, ARRAY_PUSH(walk->callees, (struct callee){target, false}));
-        callee = final_callee(walk->known, target);
-    }
+    const struct procedure *callee = call.action != ACTION_CALL || is_first_round(walk->known)
+                                         ? NULL
+                                         : recall_callee(walk, path->next + (uint32_t)call.value);
     uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
                     : callee && callee->ending == ENDING_JUMPS_SLOT ? callee->detail
                                                                     : NONE;
@@ -254,22 +270,47 @@ bool walk_call(struct walk *walk, struct path *path, struct instruction call)
     if ((correction && correction->kind == CALL_NEVER_RETURNS) ||
         (callee && callee->ending == ENDING_NEVER) || pops == IMPORT_NEVER_RETURNS)
         return false;
-    bool is_probe = call.action == ACTION_CALL && may_probe_stack(path) &&
-                    (uint32_t)path->constant.value < walk->known->image->layout.base;
-    walk->result.is_provisional |= is_probe && !callee;
+    walk->result.is_provisional |= probed && !callee;
+    path->has_changed |= probed || (pops && pops != NONE);
     if (pops != NONE)
-        stack_set_height(state, (int64_t)state->height - pops);
-    else if (is_probe && callee && callee->ending == ENDING_UNKNOWN)
-        stack_apply(state,
-                    (struct instruction){.action = ACTION_GROW, .value = path->constant.value},
-                    false);
+        stack_set_height(&path->state, (int64_t)path->state.height - pops);
+    else if (probed && callee && callee->ending == ENDING_UNKNOWN)
+        stack_apply(&path->state, (struct instruction){.action = ACTION_GROW, .value = probed});
     else
         take_unknown_call(walk, path, call, callee, slot);
-    stack_clobber(state, SCRATCH_REGISTERS);
-    state->is_in_prologue &= is_probe;
-    path->constant.in = is_probe ? X86_EAX : NO_REGISTER;
+    return true;
+}
+
+bool walk_call(struct walk *walk, struct path *path, const struct instruction_shape *shape)
+{
+    struct stack_state *state = &path->state;
+    struct instruction call = {.action = shape->action,
+                               .source = shape->source,
+                               .value = value_of(shape, bytes_at(walk, path->at))};
+    int32_t probed = 0;
+    if (call.action == ACTION_CALL) {
+        uint32_t target = path->next + (uint32_t)call.value;
+        if (!call.value) { /* only to learn its own address */
+            stack_set_height(state, state->height + 4);
+            return path->has_changed = true;
+        }
+        if (is_known_start(walk->known, target))
+            walk->result.procedure.is_convincing = walk->result.calls_a_routine = true;
+        else if (lies_in_code(walk->known, target))
+            walk_noting(walk, ARRAY_PUSH(walk->callees, (struct callee){target, false}));
+        probed = probed_size(walk, path);
+    }
+    if (!take_pops(walk, path, call, probed))
+        return false;
+    if (watched_registers(state) & SCRATCH_REGISTERS) {
+        stack_clobber(state, SCRATCH_REGISTERS);
+        path->has_changed = true;
+    }
+    path->has_changed |= state->is_in_prologue;
+    state->is_in_prologue &= probed != 0;
+    path->straight_from = probed ? path->straight_from : path->next;
     path->has_stored_on_stack = false;
     path->last_call = path->at;
-    path->is_just_after_call = true;
+    path->after_call = path->next;
     return true;
 }

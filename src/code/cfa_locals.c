@@ -5,6 +5,7 @@
 
 struct rebasing {
     const struct frames *frames;
+    struct ruled_spans spans;
     ARRAY(struct location) locations; /* the model's new ones */
     uint64_t steps_left;              /* so that locals times rules cannot grow without bound */
 };
@@ -16,18 +17,18 @@ static bool is_from_cfa(const struct location *location)
 
 static bool rebase(struct rebasing *rebasing, const struct location *location, struct span span)
 {
-    const struct frames *frames = rebasing->frames;
+    const struct ruled_spans *spans = &rebasing->spans;
     size_t first = rebasing->locations.count;
     span = span_overlap(span, (struct span){location->start, location->end});
-    uint32_t i = ARRAY_FIND(*frames, span.start);
+    uint32_t i = ARRAY_FIND(*spans, span.start);
     for (i = i == NONE ? 0 : i;
-         i + 1 < frames->count && frames->items[i].rva < span.end && rebasing->steps_left;
+         i < spans->count && spans->items[i].start < span.end && rebasing->steps_left;
          i++, rebasing->steps_left--) {
         struct span part =
-            span_overlap(span, (struct span){frames->items[i].rva, frames->items[i + 1].rva});
-        if (frames->items[i].rule == NONE || part.start >= part.end)
+            span_overlap(span, (struct span){spans->items[i].start, spans->items[i].end});
+        if (part.start >= part.end)
             continue;
-        struct frame_rule rule = frame_rule_numbered(frames, frames->items[i].rule);
+        struct frame_rule rule = frame_rule_numbered(rebasing->frames, spans->items[i].rule);
         struct location rebased = {part.start,
                                    part.end,
                                    LOCATION_MEMORY,
@@ -83,7 +84,9 @@ bool rebase_cfa_locals(struct model *model, struct code *code, m2d_report *repor
     struct rebasing rebasing = {.frames = model->layout.is64 ? &of_win64 : &model->frames};
     struct span *hulls = array_zeroed(model->scopes.count + 1, sizeof *hulls);
     bool succeeded =
-        hulls && (!model->layout.is64 || win64_make_frames(code->image, model, &of_win64, report));
+        hulls &&
+        (!model->layout.is64 || win64_make_frames(code->image, model, &of_win64, report)) &&
+        frames_list(rebasing.frames, &rebasing.spans);
     for (size_t i = 0; succeeded && i < model->routines.count; i++) {
         const struct routine *routine = &model->routines.items[i];
         /* Of a routine in several pieces, only the first gets the places that hold throughout. */
@@ -92,10 +95,11 @@ bool rebase_cfa_locals(struct model *model, struct code *code, m2d_report *repor
              inner++)
             hulls[routine->scope + inner] = span_of(routine);
     }
-    rebasing.steps_left = 64 * (rebasing.frames->count + model->scopes.locations.count);
+    rebasing.steps_left = 64 * (rebasing.spans.count + model->scopes.locations.count);
     succeeded =
         succeeded && (!rebasing.frames->count || rebase_all(&rebasing, &model->scopes, hulls));
     free(hulls);
+    free(rebasing.spans.items);
     free(rebasing.locations.items);
     frames_free(&of_win64);
     return succeeded;

@@ -19,20 +19,24 @@ bool code_find_functions(struct code *code, m2d_report *report)
 
 bool code_survey(struct code *code, const struct model *model, m2d_report *report)
 {
-    ARRAY(uint32_t) starts = {0};
+    struct starts starts = {0};
     if (!ARRAY_RESERVE(starts, model->routines.count + 1))
         return false;
+    /* A name that map2dwarf made up is for code with lines, which need not start a routine. */
     FOR_EACH (const struct routine, routine, model->routines)
         if (routine->naming != NAMING_MADE_UP)
             // NOLINTNEXTLINE(*NullDereference): room is reserved
             starts.items[starts.count++] = routine->start;
     struct digest digest = digest_bytes(starts.items, starts.count * sizeof *starts.items);
-    free(starts.items);
-    if (digest_equal(digest, code->surveyed))
-        return true;
-    survey_free(&code->survey);
-    bool succeeded = survey_code(&code->survey, code->image, model, code->threads, report);
+    bool succeeded = digest_equal(digest, code->surveyed);
+    if (!succeeded) {
+        survey_free(&code->survey);
+        succeeded = survey_code(&code->survey, code->image, &starts, code->wants_frames,
+                                code->threads, report);
+        code->survey.frames.origin = digest;
+    }
     code->surveyed = succeeded ? digest : (struct digest){0};
+    free(starts.items);
     return succeeded;
 }
 
@@ -42,7 +46,8 @@ void code_free(struct code *code)
         free(code->sections[i]);
     free(code->functions.items);
     survey_free(&code->survey);
-    *code = (struct code){.image = code->image, .threads = code->threads};
+    *code = (struct code){
+        .image = code->image, .threads = code->threads, .wants_frames = code->wants_frames};
 }
 
 struct cursor code_at(const struct code *code, uint32_t rva, uint32_t size)

@@ -6,10 +6,11 @@
 #include "code/survey.h"
 #include "code/win64_unwind.h"
 
-/* Set the first two fields in a zeroed one. code_free must follow. */
+/* Set the first three fields in a zeroed one. code_free must follow. */
 struct code {
     const struct pe_image *image;
     unsigned threads;
+    bool wants_frames;               /* from the survey */
     uint8_t *sections[MAX_SECTIONS]; /* by index in the layout; NULL for other sections */
     struct runtime_functions functions;
     struct survey survey;

@@ -163,8 +163,10 @@ static struct instruction_shape shape_of_32_bit_work(const struct decoded *decod
     case ZYDIS_MNEMONIC_MOV:
         return shape_of_move(first, second);
     case ZYDIS_MNEMONIC_LEA:
-        return acting(base_of(second) != NO_REGISTER ? ACTION_COPY : ACTION_PLAIN, target,
-                      base_of(second));
+        return acting(base_of(second) == NO_REGISTER ? ACTION_PLAIN
+                      : base_of(second) == target    ? ACTION_ADVANCE
+                                                     : ACTION_COPY,
+                      target, base_of(second));
     case ZYDIS_MNEMONIC_CMP:
         return acting(target == X86_ESP || register_of(second) == X86_ESP ? ACTION_COMPARE_STACK
                                                                           : ACTION_PLAIN,
@@ -209,6 +211,19 @@ static struct instruction_shape shape_of_work(const struct decoded *decoded, boo
     return shape;
 }
 
+static uint8_t concerns_of(struct instruction_shape shape)
+{
+    enum { SCRATCH = 1 << X86_EAX | 1 << X86_ECX | 1 << X86_EDX };
+    unsigned source = 1U << shape.source;
+    if (shape.action == ACTION_STORE && shape.target == X86_EBP)
+        return (uint8_t)source;
+    if (shape.action >= ACTION_PADDING)
+        return (uint8_t)(shape.written | 1U << X86_ESP);
+    bool may_reach_stack = (shape.action == ACTION_COPY && shape.source != X86_EBP) ||
+                           (shape.action == ACTION_LOAD && shape.written & ~SCRATCH);
+    return (uint8_t)(shape.written | (may_reach_stack ? source : 0));
+}
+
 static struct instruction_shape shape_of(const struct decoded *decoded, bool is64)
 {
     const ZydisDecodedInstruction *about = &decoded->about;
@@ -224,7 +239,14 @@ static struct instruction_shape shape_of(const struct decoded *decoded, bool is6
     unsigned bits = about->raw.imm[0].size ? about->raw.imm[0].size + about->raw.imm[1].size
                                            : about->raw.disp.size;
     shape.value_size = (uint8_t)(bits <= 32 ? bits / 8 : 0);
+    shape.concerns = concerns_of(shape);
     return shape;
+}
+
+static struct instruction_shape invalid_shape(uint8_t length)
+{
+    return (struct instruction_shape){
+        .action = ACTION_INVALID, .length = length, .concerns = UINT8_MAX};
 }
 
 /* Keeps the shape under the bytes that decide it. A table that is full or cannot grow only makes
@@ -232,51 +254,66 @@ static struct instruction_shape shape_of(const struct decoded *decoded, bool is6
 static void remember(struct instruction_decoder *decoder, const uint8_t *bytes, size_t deciding,
                      struct instruction_shape shape)
 {
-    size_t index = (size_t)load(bytes, 2);
+    size_t index = first_index(bytes);
     for (size_t i = 2; i < deciding; i++) {
-        if (!decoder->items[index].subtable) {
+        if (decoder->items[index].action != ACTION_LOOK_FURTHER) {
             if (decoder->count >= MAX_TABLE_SIZE || !ARRAY_RESERVE(*decoder, SUBTABLE_SIZE))
                 return;
             memset(decoder->items + decoder->count, 0, SUBTABLE_SIZE * sizeof shape);
-            decoder->items[index].subtable = (uint16_t)(decoder->count / SUBTABLE_SIZE);
+            decoder->items[index] = acting(ACTION_LOOK_FURTHER, (uint8_t)(decoder->count >> 8),
+                                           (uint8_t)(decoder->count >> 16));
             decoder->count += SUBTABLE_SIZE;
         }
-        index = (size_t)decoder->items[index].subtable * SUBTABLE_SIZE + bytes[i];
+        index = subtable_of(decoder->items[index]) + bytes[i];
     }
-    decoder->items[index] = shape;
-    for (size_t second = 0; deciding == 1 && second < 256; second++)
-        decoder->items[bytes[0] | second << 8] = shape;
+    size_t first = deciding == 1 ? index - bytes[1] : index, count = deciding == 1 ? 256 : 1;
+    decoder->items[first] = shape;
+    decoder->ignored[*bytes] = deciding == 1 ? UINT8_MAX : 0;
+    for (index = first; index < first + count && index < FIRST_TABLE_SIZE; index++)
+        decoder->strides[index] = (struct stride){shape.length, (uint8_t)~shape.concerns};
 }
 
-struct instruction_shape decode_slowly(struct instruction_decoder *decoder, const uint8_t *bytes)
+const struct instruction_shape *decode_slowly(struct instruction_decoder *decoder,
+                                              const uint8_t *bytes)
 {
     ZydisDecoder zydis;
     struct decoded decoded;
     ZydisDecoderInit(&zydis,
                      decoder->is64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      decoder->is64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    decoder->latest = invalid_shape(1);
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis, bytes, ZYDIS_MAX_INSTRUCTION_LENGTH,
                                              &decoded.about, decoded.operands)))
-        return (struct instruction_shape){.length = 1, .action = ACTION_INVALID};
+        return &decoder->latest;
     const ZydisDecodedInstruction *about = &decoded.about;
-    struct instruction_shape shape = shape_of(&decoded, decoder->is64);
+    decoder->latest = shape_of(&decoded, decoder->is64);
     /* 3DNow! has its opcode last, so its first bytes do not decide. */
     if (about->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
         remember(decoder, bytes,
                  about->raw.disp.size     ? about->raw.disp.offset
                  : about->raw.imm[0].size ? about->raw.imm[0].offset
                                           : about->length,
-                 shape);
-    return shape;
+                 decoder->latest);
+    return &decoder->latest;
 }
 
 bool instruction_decoder_start(struct instruction_decoder *decoder)
 {
     decoder->items = array_zeroed(FIRST_TABLE_SIZE, sizeof *decoder->items);
-    if (!decoder->items)
+    decoder->strides = array_zeroed(FIRST_TABLE_SIZE, sizeof *decoder->strides);
+    if (!decoder->items || !decoder->strides) {
+        instruction_decoder_free(decoder);
         return false;
+    }
     decoder->count = decoder->capacity = FIRST_TABLE_SIZE;
     /* Two zero bytes are a valid instruction, but only data has them. */
-    decoder->items[0] = (struct instruction_shape){.length = 2, .action = ACTION_INVALID};
+    decoder->items[0] = invalid_shape(2);
     return true;
+}
+
+void instruction_decoder_free(struct instruction_decoder *decoder)
+{
+    free(decoder->items);
+    free(decoder->strides);
+    *decoder = (struct instruction_decoder){.is64 = decoder->is64};
 }

@@ -12,34 +12,39 @@
 enum { NO_REGISTER = 8 };
 
 enum action {
-    ACTION_UNKNOWN, /* only in the tables: not decoded yet */
+    /* These two are only in the tables. */
+    ACTION_UNKNOWN,      /* not decoded yet */
+    ACTION_LOOK_FURTHER, /* the next byte chooses among the 256 shapes of a subtable */
 
     /* These go on to the next instruction. In 64-bit code, all are plain or padding. */
-    ACTION_PLAIN,   /* at most changes the registers in `written` */
-    ACTION_PADDING, /* does nothing */
-    ACTION_PUSH,    /* the source register or, if there is none, a word from elsewhere */
+    ACTION_PLAIN, /* at most changes the registers in `written` */
+    ACTION_PUSH,  /* the source register or, if there is none, a word from elsewhere */
     ACTION_PUSH_CONSTANT,
-    ACTION_PUSH_HANDLER, /* push fs:[...], which begins a `try` */
-    ACTION_SET_HANDLER,  /* mov fs:[...], register */
-    ACTION_POP,          /* into the target register, if there is one */
-    ACTION_PUSH_HALF,    /* two bytes */
+    ACTION_POP,       /* into the target register, if there is one */
+    ACTION_PUSH_HALF, /* two bytes */
     ACTION_POP_HALF,
     ACTION_PUSH_ALL,
     ACTION_POP_ALL,
-    ACTION_GROW,             /* sub esp, value */
-    ACTION_SHRINK,           /* add esp, value */
-    ACTION_GROW_BY_REGISTER, /* sub esp, source */
-    ACTION_COPY,             /* target = source + value */
-    ACTION_SET,              /* target = value */
+    ACTION_GROW,   /* sub esp, value */
+    ACTION_SHRINK, /* add esp, value */
+    ACTION_COPY,   /* target = source + value, of two registers */
+    ACTION_SET,    /* target = value */
     ACTION_DECREMENT,
-    ACTION_LOAD,           /* target = [source + value] */
-    ACTION_LOAD_TABLE,     /* target = [value + 4 * any register] */
-    ACTION_STORE,          /* [target + value] = source, where the target is ESP or EBP */
-    ACTION_STORE_CONSTANT, /* [esp + any offset] = value */
-    ACTION_TEST_BYTE,      /* tests the low byte of the source */
-    ACTION_COMPARE_STACK,  /* ESP with the source */
+    ACTION_LOAD,          /* target = [source + value] */
+    ACTION_LOAD_TABLE,    /* target = [value + 4 * any register] */
+    ACTION_TEST_BYTE,     /* tests the low byte of the source */
+    ACTION_COMPARE_STACK, /* ESP with the source */
     ACTION_ENTER,
     ACTION_LEAVE,
+
+    /* These go on too, but what they mean depends on the code around them. */
+    ACTION_PADDING,          /* does nothing */
+    ACTION_ADVANCE,          /* target += value, by `lea`. With 0 it is padding */
+    ACTION_PUSH_HANDLER,     /* push fs:[...], which begins a `try` */
+    ACTION_SET_HANDLER,      /* mov fs:[...], register */
+    ACTION_GROW_BY_REGISTER, /* sub esp, source */
+    ACTION_STORE,            /* [target + value] = source, where the target is ESP or EBP */
+    ACTION_STORE_CONSTANT,   /* [esp + any offset] = value */
 
     /* These may go elsewhere. A direct one's value counts from the next instruction. */
     ACTION_CALL,
@@ -55,11 +60,23 @@ enum action {
     ACTION_INVALID, /* also what no compiler writes for an application */
 };
 
+/* All of an instruction but its constant. */
 struct instruction_shape {
-    uint8_t length, action, target, source;
-    uint8_t written;    /* a bit for each of the eight registers that it changes */
+    uint8_t action;
+    uint8_t target, source; /* for ACTION_LOOK_FURTHER, the two halves of the subtable's number */
+    uint8_t written;        /* a bit for each of the eight registers that it changes */
+    uint8_t length;
     uint8_t value_size; /* of the constant at its end */
-    uint16_t subtable;  /* if not 0, the next byte chooses among the 256 shapes there */
+    /* A bit for each register that it changes, or whose value it may save or use to reach the
+     * stack. ESP's is also set if it may go elsewhere, or depends on the code around it. */
+    uint8_t concerns;
+    uint8_t unused;
+};
+
+/* All that most instructions need. It is zero where two bytes do not tell. */
+struct stride {
+    uint8_t length;
+    uint8_t spares; /* the opposite of `concerns` */
 };
 
 struct instruction {
@@ -67,32 +84,67 @@ struct instruction {
     int32_t value;
 };
 
-/* For one thread. Set `is64` in a zeroed one; free(items) releases it. */
+/* For one thread. Set `is64` in a zeroed one. The entries in use should fit the processor's first
+ * cache, so those of one opcode lie together, and an opcode that decides by itself has only one
+ * shape. */
 struct instruction_decoder {
     struct instruction_shape *items; /* one for each first two bytes, and then the subtables */
     size_t count, capacity;
+    struct stride *strides; /* for each first two bytes */
+    uint8_t ignored[256];   /* for each first byte, all bits if the second does not count */
+    struct instruction_shape latest; /* that was decoded slowly */
     bool is64;
 };
 
 bool instruction_decoder_start(struct instruction_decoder *decoder);
+void instruction_decoder_free(struct instruction_decoder *decoder);
 
-struct instruction_shape decode_slowly(struct instruction_decoder *decoder, const uint8_t *bytes);
+const struct instruction_shape *decode_slowly(struct instruction_decoder *decoder,
+                                              const uint8_t *bytes);
 
 /* Decoding may read this many bytes before and after the first one. */
 enum { DECODER_MARGIN = 32 };
 
+static inline size_t subtable_of(struct instruction_shape shape)
+{
+    return (size_t)shape.source << 16 | (size_t)shape.target << 8;
+}
+
+static inline size_t first_index(const uint8_t *bytes)
+{
+    return __builtin_bswap16(load16(bytes));
+}
+
+/* It lasts until the next call. */
+static inline const struct instruction_shape *decode_shape(struct instruction_decoder *decoder,
+                                                           const uint8_t *bytes)
+{
+    const struct instruction_shape *shape =
+        &decoder->items[first_index(bytes) & ~(size_t)decoder->ignored[*bytes]];
+    for (const uint8_t *next = bytes + 2; __builtin_expect(shape->action <= ACTION_LOOK_FURTHER, 0);
+         next++)
+        shape = shape->action == ACTION_UNKNOWN ? decode_slowly(decoder, bytes)
+                                                : &decoder->items[subtable_of(*shape) + *next];
+    return shape;
+}
+
+static inline int32_t value_of(const struct instruction_shape *shape, const uint8_t *bytes)
+{
+    int64_t last_word = (int32_t)load32(bytes + shape->length - 4);
+    return (int32_t)(last_word >> (32 - 8 * shape->value_size)) & -(shape->value_size != 0);
+}
+
 static inline struct instruction decode_instruction(struct instruction_decoder *decoder,
                                                     const uint8_t *bytes)
 {
-    struct instruction_shape shape = decoder->items[load(bytes, 2)];
-    for (const uint8_t *next = bytes + 2; shape.subtable; next++)
-        shape = decoder->items[(size_t)shape.subtable * 256 + *next];
-    if (shape.action == ACTION_UNKNOWN)
-        shape = decode_slowly(decoder, bytes);
-    int64_t last_word = (int32_t)load32(bytes + shape.length - 4);
-    int32_t value = shape.value_size ? (int32_t)(last_word >> (32 - 8 * shape.value_size)) : 0;
-    return (struct instruction){shape.length, shape.action,  shape.target,
-                                shape.source, shape.written, value};
+    const struct instruction_shape *shape = decode_shape(decoder, bytes);
+    return (struct instruction){shape->length, shape->action,  shape->target,
+                                shape->source, shape->written, value_of(shape, bytes)};
+}
+
+static inline bool is_push(enum action action)
+{
+    return action == ACTION_PUSH || action == ACTION_PUSH_CONSTANT;
 }
 
 static inline bool goes_straight_on(enum action action)

@@ -4,6 +4,21 @@
 
 enum { OPCODE_JZ = 0x74, OPCODE_JNZ = 0x75 };
 
+struct constant last_constant(struct walk *walk, const struct path *path)
+{
+    struct constant constant = {.in = NO_REGISTER};
+    struct instruction next;
+    for (uint32_t at = path->straight_from; at < path->at && walk->budget-- > 0;
+         at += next.length) {
+        next = instruction_at(walk, at);
+        if (next.action == ACTION_SET)
+            constant = (struct constant){next.target, next.value, at};
+        else if (next.written >> constant.in & 1 && next.action != ACTION_DECREMENT)
+            constant.in = NO_REGISTER;
+    }
+    return walk->budget >= 0 ? constant : (struct constant){.in = NO_REGISTER};
+}
+
 bool starts_epilogue(struct walk *walk, uint32_t rva)
 {
     enum { LONGEST = 12 };
@@ -13,8 +28,8 @@ bool starts_epilogue(struct walk *walk, uint32_t rva)
         rva += next.length;
         if (!goes_straight_on(next.action))
             return pops_ebp && next.action >= ACTION_JUMP && next.action <= ACTION_RETURN;
-        bool is_push = next.action >= ACTION_PUSH && next.action <= ACTION_PUSH_HANDLER;
-        if (is_push || (pops_ebp && (next.written >> X86_EBP & 1 || next.source == X86_EBP)))
+        if (is_push(next.action) || next.action == ACTION_PUSH_HANDLER ||
+            (pops_ebp && (next.written >> X86_EBP & 1 || next.source == X86_EBP)))
             return false;
         pops_ebp |=
             next.action == ACTION_LEAVE || (next.action == ACTION_POP && next.target == X86_EBP);
@@ -54,10 +69,11 @@ void reach_handlers(struct walk *walk, const struct path *path)
 {
     enum { PUSH_SIZE = 5 };
     struct stack_state state = with_any_height(path->state);
-    size_t count = path->previous.action == ACTION_PUSH_CONSTANT ? 2 : 0;
-    for (size_t i = 0; i < count && state.is_framed; i++) {
-        uint32_t handler = rva_of_address(walk, path->pushed_constants[i]);
-        if (!lies_in_piece(walk, handler))
+    size_t count = previous_of(walk, path).action == ACTION_PUSH_CONSTANT ? 2 : 0;
+    for (uint32_t i = 0; i < count && state.is_framed; i++) {
+        struct instruction push = instruction_at(walk, path->previous_at - i * PUSH_SIZE);
+        uint32_t handler = rva_of_address(walk, (uint32_t)push.value);
+        if (push.action != ACTION_PUSH_CONSTANT || !lies_in_piece(walk, handler))
             continue;
         struct instruction first = instruction_at(walk, handler);
         uint32_t block = handler + first.length;
@@ -69,31 +85,33 @@ void reach_handlers(struct walk *walk, const struct path *path)
                 walk_reach(walk, path, block, &state);
             return;
         }
-        if (i && instruction_at(walk, path->previous_at - PUSH_SIZE).action == ACTION_PUSH_CONSTANT)
+        if (i)
             walk_reach(walk, path, handler, &state);
     }
 }
 
-/* Delphi pushes the address of what follows a `finally` block, and the block returns to it. */
-void reach_end_of_finally(struct walk *walk, const struct path *path, uint32_t address)
+/* After it has taken a `try` down, Delphi pushes the address of what follows the `finally` block,
+ * and the block returns to it. */
+void reach_end_of_finally(struct walk *walk, const struct path *path)
 {
-    uint32_t rva = rva_of_address(walk, address);
+    struct instruction push = instruction_at(walk, path->next);
+    uint32_t rva = rva_of_address(walk, (uint32_t)push.value);
     struct stack_state state = with_any_height(path->state);
-    if (state.is_framed && rva > path->at && lies_in_piece(walk, rva))
+    if (push.action == ACTION_PUSH_CONSTANT && state.is_framed && rva > path->next &&
+        lies_in_piece(walk, rva))
         walk_reach(walk, path, rva, &state);
 }
 
 /* `push [esp]; mov [esp+4], register` slips an argument in above the return address. */
-void note_store_on_stack(const struct walk *walk, struct path *path, struct instruction store)
+void note_store_on_stack(struct walk *walk, struct path *path, struct instruction store)
 {
     static const char copies_return_address[] = "\xFF\x34\x24";
-    struct stack_state *state = &path->state;
     path->has_stored_on_stack |= store.action == ACTION_STORE_CONSTANT || !store.value;
-    if (store.action == ACTION_STORE && store.value == 4 && state->is_exact &&
-        state->height == ENTRY_HEIGHT + 4 && path->previous.action == ACTION_PUSH &&
+    if (store.action == ACTION_STORE && store.value == 4 && path->state.is_exact &&
+        path->state.height == ENTRY_HEIGHT + 4 && path->at == path->previous_at + 3 &&
         memcmp(bytes_at(walk, path->previous_at), copies_return_address, 3) == 0) {
-        state->return_shift = 4;
-        state->floor = state->height;
+        path->state.return_shift = 4;
+        path->state.floor = path->state.height;
     }
 }
 
@@ -129,7 +147,7 @@ bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_addr
         start -= 4;
     for (end = start; walk->budget-- > 0; end += 4) {
         uint32_t target = table_entry(walk, end);
-        bool is_code = lies_in_piece(walk, end) && walk->marks.items[end - walk->code.start];
+        bool is_code = lies_in_piece(walk, end) && is_marked(walk, *mark_at(walk, end));
         if (is_code || !lies_in_piece(walk, target))
             break;
         walk_reach(walk, path, target, &path->state);
@@ -145,10 +163,10 @@ bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t targ
 {
     struct stack_state *state = &path->state;
     const uint8_t *bytes = bytes_at(walk, path->at);
-    if (path->previous.action != ACTION_TEST_BYTE || state->is_framed || !state->is_exact ||
-        *bytes != OPCODE_JZ)
+    if (state->is_framed || !state->is_exact || *bytes != OPCODE_JZ)
         return false;
-    if (state->depends_on_flag && state->flag_registers >> path->previous.source & 1) {
+    uint8_t flag = (uint8_t)(1U << previous_of(walk, path).source);
+    if (state->depends_on_flag && state->flag_registers & flag) {
         state->depends_on_flag = false;
         state->flag_registers = 0;
         walk_reach(walk, path, target, state);
@@ -165,9 +183,9 @@ bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t targ
     in_call.height += CONSTRUCTOR_BYTES;
     walk_add_run(walk, target - CALL_SIZE, target, &in_call);
     state->depends_on_flag = true;
-    state->flag_registers = (uint8_t)(1U << path->previous.source);
+    state->flag_registers = flag;
     state->is_in_prologue = false;
-    path->next = target;
+    path->next = path->straight_from = target;
     return true;
 }
 
@@ -175,28 +193,30 @@ bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t targ
  * jnz again`. Within the loop only a frame pointer helps. */
 bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
 {
-    struct stack_state *state = &path->state;
-    if (path->previous.action != ACTION_DECREMENT || path->previous.target != path->constant.in ||
-        target <= path->constant.set_at || target > path->at || path->constant.value < 1 ||
-        !state->is_exact)
+    if (target <= path->straight_from || target > path->at || !path->state.is_exact)
         return false;
-    uint32_t mark = walk->marks.items[target - walk->code.start];
-    struct run *first = mark && !(mark & MARK_AWAITED) ? &walk->runs.items[mark - 1] : NULL;
-    int64_t each_time = first && first->state.is_exact ? state->height - first->state.height : 0;
-    if (each_time <= 0)
+    uint32_t mark = *mark_at(walk, target);
+    struct run *first = is_marked(walk, mark) && !(mark & MARK_AWAITED)
+                            ? &walk->runs.items[marked_index(walk, mark)]
+                            : NULL;
+    int64_t each_time =
+        first && first->state.is_exact ? path->state.height - first->state.height : 0;
+    struct constant count =
+        each_time > 0 ? last_constant(walk, path) : (struct constant){.in = NO_REGISTER};
+    if (count.in != previous_of(walk, path).target || target <= count.set_at || count.value < 1)
         return false;
     struct run head = *first;
     for (struct run *run = first + 1; run < walk->runs.items + walk->runs.count;
          run++, walk->budget--)
         run->state.is_exact = false;
-    if (!state->is_framed) { /* of two runs that disagree, neither counts */
-        head.state.is_exact = false;
+    struct stack_state *state = &path->state;
+    head.state.is_exact = false;
+    if (!state->is_framed) /* of two runs that disagree, neither counts */
         walk_add_run(walk, target, head.end, &head.state);
-    }
-    stack_set_height(state, state->height + each_time * (path->constant.value - 1));
+    stack_set_height(state, state->height + each_time * (count.value - 1));
     state->floor = state->height;
     state->is_in_prologue = true;
-    path->constant.in = NO_REGISTER;
+    path->straight_from = path->next;
     return true;
 }
 
@@ -204,13 +224,12 @@ bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
 bool take_stack_comparison(struct walk *walk, struct path *path, uint32_t target)
 {
     uint8_t opcode = *bytes_at(walk, path->at), copy = path->state.pointer_register;
-    if (path->previous.action != ACTION_COMPARE_STACK || copy == NO_REGISTER ||
-        path->previous.source != copy || (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
+    if (copy == NO_REGISTER || previous_of(walk, path).source != copy ||
+        (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
         return false;
     struct stack_state if_taken = path->state;
     stack_apply(opcode == OPCODE_JZ ? &if_taken : &path->state,
-                (struct instruction){.action = ACTION_COPY, .target = X86_ESP, .source = copy},
-                false);
+                (struct instruction){.action = ACTION_COPY, .target = X86_ESP, .source = copy});
     walk_reach(walk, path, target, &if_taken);
     return true;
 }

@@ -3,37 +3,42 @@
 #ifndef CODE_PIECE_H
 #define CODE_PIECE_H
 
+#include "code/palette.h"
 #include "code/walk.h"
 
+/* It ends where the next starts. */
 struct piece {
-    uint32_t start, end;
-    uint32_t first_row, row_count; /* these four index the findings of its chunk */
-    uint32_t first_procedure, procedure_count;
-    bool is_listed, ends_at_listed; /* a listed routine starts at its start, and at its end */
-    bool is_settled;                /* another round would find nothing new */
+    uint32_t start;
+    bool is_code;    /* otherwise it stands for the gap after a section */
+    bool is_listed;  /* a listed routine starts at its start */
+    bool is_settled; /* another round would find nothing new */
 };
 
-/* Ways into pieces that other code has shown. Both are sorted. */
+/* Ways into pieces that other code has shown. */
 struct entrances {
     struct callees callees;
     ARRAY(struct arrival) departures;
 };
 
-/* What examining adds to. A piece that is examined again adds its rows and procedures anew. */
+/* What examining adds to. */
 struct findings {
-    struct frames frames;
-    ARRAY(struct procedure) procedures;
-    struct entrances entrances; /* in any order here */
+    struct frame_block frames;
+    struct procedures procedures;
+    struct entrances entrances; /* in any order */
 };
 
 /* One thread's tools. */
 struct examiner {
     struct walk walk;
-    ARRAY(uint32_t) paint; /* for each byte of the piece: its rule, and how it was reached */
+    struct painting painting;
+    struct palette palette;
+    bool wants_frames;
+    size_t next_callee,
+        next_departure; /* none before these lies in a piece that is still to come */
 };
 
-/* `bytes` are the piece's. Running out of memory is only noted as a mishap. */
-void examine_piece(struct examiner *examiner, struct piece *piece, const uint8_t *bytes,
+/* `bytes` are the piece's, and `entrances` are sorted. False when memory runs out. */
+bool examine_piece(struct examiner *examiner, struct piece *piece, const uint8_t *bytes,
                    const struct entrances *entrances, struct findings *findings);
 
 enum first_look { LOOKS_UNCLEAR, LOOKS_LIKE_CODE, LOOKS_LIKE_DATA };

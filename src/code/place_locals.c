@@ -22,7 +22,8 @@ struct placing {
     struct cursor bytes; /* of that routine */
     struct borland_frame frame;
     struct instruction_decoder decoder;
-    uint64_t steps_left; /* so that locals times heights cannot grow without bound */
+    struct ruled_spans spans; /* of the model's frames */
+    uint64_t steps_left;      /* so that locals times heights cannot grow without bound */
 };
 
 /* Delphi's Win64 offsets count as if the routine had pushed only RBP: those of parameters from 16
@@ -56,25 +57,26 @@ static struct borland_frame win64_frame(const struct placing *placing)
 }
 
 /* How far ESP lies below the CFA at an address, or 0 if the frames do not say. */
-static int32_t height_in_row(const struct frames *frames, uint32_t index)
+static int32_t height_at(const struct placing *placing, uint32_t rva)
 {
-    if (index == NONE || frames->items[index].rule == NONE)
+    uint32_t index = ARRAY_FIND(placing->spans, rva);
+    if (index == NONE || rva >= placing->spans.items[index].end)
         return 0;
-    struct frame_rule rule = frame_rule_numbered(frames, frames->items[index].rule);
+    struct frame_rule rule =
+        frame_rule_numbered(&placing->model->frames, placing->spans.items[index].rule);
     return rule.base_register == X86_ESP && !rule.flagged_bytes ? rule.offset : 0;
 }
 
 /* With no frame pointer, Delphi counts from ESP as it is between statements. The first line is the
  * prologue. The last is the epilogue, and no line between them may start lower. */
-static struct borland_frame frame_on_esp(const struct model *model, const struct routine *routine)
+static struct borland_frame frame_on_esp(const struct placing *placing)
 {
-    const struct frames *frames = &model->frames;
-    struct lines lines = lines_of(model, routine);
-    if (lines.count < 2 || !frames->count)
+    struct lines lines = lines_of(placing->model, placing->routine);
+    if (lines.count < 2)
         return (struct borland_frame){0};
-    int32_t height = height_in_row(frames, ARRAY_FIND(*frames, lines.items[lines.count - 1].rva));
+    int32_t height = height_at(placing, lines.items[lines.count - 1].rva);
     for (size_t i = 1; i < lines.count; i++) {
-        int32_t its_height = height_in_row(frames, ARRAY_FIND(*frames, lines.items[i].rva));
+        int32_t its_height = height_at(placing, lines.items[i].rva);
         if (its_height && its_height < height)
             return (struct borland_frame){0};
     }
@@ -90,7 +92,7 @@ static struct borland_frame frame_of(const struct placing *placing)
         return (struct borland_frame){.is_known = true, .register_number = X86_EBP};
     return !is_pascal           ? (struct borland_frame){0}
            : model->layout.is64 ? win64_frame(placing)
-                                : frame_on_esp(model, placing->routine);
+                                : frame_on_esp(placing);
 }
 
 static bool is_unplaced(const struct location *location)
@@ -122,20 +124,21 @@ static uint32_t first_statement(const struct placing *placing)
  * the prologue has stored the parameters, until the epilogue releases it. */
 static bool add_home(struct placing *placing, struct location home, uint32_t start, uint32_t end)
 {
-    const struct frames *frames = &placing->model->frames;
+    const struct ruled_spans *spans = &placing->spans;
     if (!placing->frame.height)
         return add(placing, home, start, end);
     if (home.value < 0 || home.value + 4 >= placing->frame.height)
         return true;
     start = MAX(start, first_statement(placing));
     end = MIN(end, routine_end(placing->routine));
-    for (uint32_t i = ARRAY_FIND(*frames, start);
-         i < frames->count - 1 && frames->items[i].rva < end && placing->steps_left;
+    uint32_t first = ARRAY_FIND(*spans, start);
+    for (uint32_t i = first == NONE ? 0 : first;
+         i < spans->count && spans->items[i].start < end && placing->steps_left;
          i++, placing->steps_left--) {
         struct location moved = home;
-        moved.value += height_in_row(frames, i) - placing->frame.height;
-        if (moved.value >= home.value && !add(placing, moved, MAX(start, frames->items[i].rva),
-                                              MIN(end, frames->items[i + 1].rva)))
+        moved.value += height_at(placing, spans->items[i].start) - placing->frame.height;
+        if (moved.value >= home.value &&
+            !add(placing, moved, MAX(start, spans->items[i].start), MIN(end, spans->items[i].end)))
             return false;
     }
     return true;
@@ -297,17 +300,17 @@ bool place_locals(struct model *model, struct code *code, m2d_report *report)
 {
     if (!has_unplaced_locals(model))
         return true;
-    struct placing placing = {.model = model,
-                              .code = code,
-                              .steps_left =
-                                  64 * (model->frames.count + model->scopes.locals.count)};
+    struct placing placing = {.model = model, .code = code};
+    bool has_spans = frames_list(&model->frames, &placing.spans);
+    placing.steps_left = 64 * (placing.spans.count + model->scopes.locals.count);
     uint32_t *routines_of_scopes =
         array_zeroed(model->scopes.count + 1, sizeof *routines_of_scopes);
-    bool succeeded = routines_of_scopes && instruction_decoder_start(&placing.decoder) &&
-                     code_load(code, report) && code_find_functions(code, report) &&
-                     place_all(&placing, routines_of_scopes);
+    bool succeeded = has_spans && routines_of_scopes &&
+                     instruction_decoder_start(&placing.decoder) && code_load(code, report) &&
+                     code_find_functions(code, report) && place_all(&placing, routines_of_scopes);
     free(routines_of_scopes);
+    free(placing.spans.items);
     free(placing.locations.items);
-    free(placing.decoder.items);
+    instruction_decoder_free(&placing.decoder);
     return succeeded;
 }

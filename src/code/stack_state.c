@@ -11,13 +11,6 @@ const struct stack_state ENTRY_STATE = {.height = ENTRY_HEIGHT,
 static const uint8_t KEPT[KEPT_COUNT] = {X86_EBX, X86_EBP, X86_ESI, X86_EDI};
 enum { KEPT_EBP = 1 };
 
-/* NULL for a register that need not be kept. */
-static int32_t *slot_of(struct stack_state *state, unsigned number)
-{
-    return KEPT_REGISTERS >> number & 1 ? &state->saved[number == X86_EBX ? 0 : number - X86_ESP]
-                                        : NULL;
-}
-
 int32_t stack_lowest_height(const struct stack_state *state)
 {
     int32_t lowest = ENTRY_HEIGHT;
@@ -25,37 +18,6 @@ int32_t stack_lowest_height(const struct stack_state *state)
         if (!(state->intact >> KEPT[i] & 1))
             lowest = MAX(lowest, state->saved[i]);
     return lowest;
-}
-
-void stack_set_height(struct stack_state *state, int64_t height)
-{
-    if (height < -MAX_HEIGHT || height > MAX_HEIGHT) {
-        state->is_exact = false;
-        return;
-    }
-    bool has_fallen = height < state->height;
-    state->height = (int32_t)height;
-    state->floor = MIN(state->floor, state->height);
-    if (!state->is_exact || !has_fallen)
-        return;
-    for (size_t i = 0; i < KEPT_COUNT; i++)
-        state->saved[i] = state->saved[i] > height ? 0 : state->saved[i];
-    if (state->frame > height) {
-        state->frame = 0;
-        state->is_framed = false;
-    }
-    state->has_lost_return |= height < ENTRY_HEIGHT + state->return_shift;
-}
-
-void stack_clobber(struct stack_state *state, unsigned registers)
-{
-    // NOLINTNEXTLINE(*NullDereference): a null slot is no null state
-    state->intact &= (uint8_t)~registers;
-    state->flag_registers &= (uint8_t)~registers;
-    if (registers >> state->pointer_register & 1)
-        state->pointer_register = NO_REGISTER;
-    state->is_framed &= !(registers >> X86_EBP & 1);
-    state->is_exact &= !(registers >> X86_ESP & 1);
 }
 
 /* Sets the height that [register + offset] has. False if that is not known to be on the stack. */
@@ -73,46 +35,12 @@ static bool height_of(const struct stack_state *state, unsigned number, int32_t 
                              : is_frame || number == state->pointer_register;
 }
 
-/* True if this is the first copy of the caller's value. */
-static bool note_save(struct stack_state *state, unsigned number, int64_t height)
+void stack_enter_epilogue(struct stack_state *state, unsigned number)
 {
-    int32_t *slot = slot_of(state, number);
-    if (!slot || *slot || !(state->intact >> number & 1))
-        return false;
-    *slot = (int32_t)height;
-    return true;
-}
-
-static void push(struct stack_state *state, unsigned number)
-{
-    stack_set_height(state, state->height + 4);
-    bool is_save =
-        state->is_exact && !state->depends_on_flag && note_save(state, number, state->height);
-    /* Borland's compilers make room for a local with `push ecx`. */
-    if (is_save || (state->is_in_prologue && number == X86_ECX))
-        state->floor = state->reserved = state->height;
-    else
-        state->is_in_prologue = false;
-}
-
-static void pop(struct stack_state *state, unsigned number, bool is_in_epilogue)
-{
-    const int32_t *slot = slot_of(state, number);
-    int32_t saved_at = slot ? *slot : 0;
-    if (saved_at && is_in_epilogue) {
-        state->height = saved_at;
-        state->is_exact = true;
-        state->depends_on_flag = false;
-        state->last_guess = 0;
-    }
-    // NOLINTNEXTLINE(*NullDereference): a null slot is no null state
-    bool restores = saved_at == state->height && state->is_exact && !state->depends_on_flag;
-    stack_set_height(state, state->height - 4);
-    stack_clobber(state, 1U << number & UINT8_MAX);
-    if (restores && slot)
-        state->intact |= (uint8_t)(1U << number);
-    else if (number == X86_EBP && state->frame)
-        state->is_framed = true; /* it was pushed to be used for something else */
+    state->height = stack_saved_at(state, number);
+    state->is_exact = true;
+    state->depends_on_flag = false;
+    state->last_guess = 0;
 }
 
 static void move_stack_pointer(struct stack_state *state, bool is_known, int64_t height)
@@ -159,10 +87,9 @@ static void copy(struct stack_state *state, struct instruction instruction)
 static void load_register(struct stack_state *state, struct instruction instruction)
 {
     int64_t height;
-    const int32_t *slot = slot_of(state, instruction.target);
-    bool restores = slot && *slot &&
-                    height_of(state, instruction.source, instruction.value, &height) &&
-                    height == *slot;
+    int32_t saved_at = stack_saved_at(state, instruction.target);
+    bool restores = saved_at && height_of(state, instruction.source, instruction.value, &height) &&
+                    height == saved_at;
     stack_clobber(state, instruction.written);
     state->intact |= restores ? instruction.written : 0;
 }
@@ -175,7 +102,7 @@ static void store_register(struct stack_state *state, struct instruction instruc
     for (size_t i = 0; i < KEPT_COUNT; i++)
         if (state->saved[i] == height && KEPT[i] != instruction.source)
             state->saved[i] = 0;
-    note_save(state, instruction.source, height);
+    stack_note_save(state, instruction.source, height);
 }
 
 static void grow(struct stack_state *state, int64_t bytes)
@@ -189,26 +116,26 @@ static void grow(struct stack_state *state, int64_t bytes)
 
 static void enter(struct stack_state *state, int32_t size_and_level)
 {
-    push(state, X86_EBP);
+    stack_push(state, X86_EBP);
     copy(state, (struct instruction){.target = X86_EBP, .source = X86_ESP});
     grow(state, size_and_level & UINT16_MAX);
     state->is_exact &= !(size_and_level >> 16);
 }
 
-void stack_apply(struct stack_state *state, struct instruction instruction, bool is_in_epilogue)
+void stack_apply(struct stack_state *state, struct instruction instruction)
 {
     switch (instruction.action) {
     case ACTION_PUSH:
     case ACTION_PUSH_CONSTANT:
     case ACTION_PUSH_HANDLER:
-        push(state, instruction.source);
+        stack_push(state, instruction.source);
         break;
     case ACTION_SET_HANDLER: /* What was pushed is a `try`. Helpers may take it off unseen. */
         state->floor = state->height;
         state->is_exact &= !state->is_framed || instruction.source != X86_ESP;
         break;
     case ACTION_POP:
-        pop(state, instruction.target, is_in_epilogue);
+        stack_pop(state, instruction.target);
         break;
     case ACTION_PUSH_HALF:
         stack_set_height(state, state->height + 2);
@@ -219,11 +146,11 @@ void stack_apply(struct stack_state *state, struct instruction instruction, bool
         break;
     case ACTION_PUSH_ALL:
         for (unsigned number = X86_EAX; number <= X86_EDI; number++)
-            push(state, number);
+            stack_push(state, number);
         break;
     case ACTION_POP_ALL:
         for (unsigned number = X86_EDI + 1; number--;)
-            pop(state, number == X86_ESP ? NO_REGISTER : number, false);
+            stack_pop(state, number == X86_ESP ? NO_REGISTER : number);
         break;
     case ACTION_GROW:
         grow(state, instruction.value);
@@ -232,6 +159,7 @@ void stack_apply(struct stack_state *state, struct instruction instruction, bool
         grow(state, -(int64_t)instruction.value);
         break;
     case ACTION_COPY:
+    case ACTION_ADVANCE:
         copy(state, instruction);
         break;
     case ACTION_LOAD:
@@ -245,7 +173,7 @@ void stack_apply(struct stack_state *state, struct instruction instruction, bool
         break;
     case ACTION_LEAVE:
         copy(state, (struct instruction){.target = X86_ESP, .source = X86_EBP});
-        pop(state, X86_EBP, false);
+        stack_pop(state, X86_EBP);
         break;
     default:
         stack_clobber(state, instruction.written);
@@ -292,9 +220,7 @@ bool stack_rule(const struct stack_state *state, struct frame_rule *rule)
     rule->base_register = state->is_framed  ? X86_EBP
                           : state->is_exact ? X86_ESP
                                             : state->pointer_register;
-    rule->offset = state->is_framed  ? state->frame
-                   : state->is_exact ? state->height
-                                     : state->pointer;
+    rule->offset = stack_rule_offset(state);
     if (rule->base_register == X86_ESP && state->depends_on_flag) {
         if (!state->flag_registers)
             return false;

@@ -58,12 +58,111 @@ static inline unsigned watched_registers(const struct stack_state *state)
 /* The height under which nothing can be an argument. */
 int32_t stack_lowest_height(const struct stack_state *state);
 
-void stack_set_height(struct stack_state *state, int64_t height);
-void stack_clobber(struct stack_state *state, unsigned registers);
+/* The steps that follow are most of what any code does to the stack, so they are inline. */
 
-/* For an instruction that goes straight on. `is_in_epilogue` matters only for a pop in a routine
- * that has a frame pointer, where the height often is not known. */
-void stack_apply(struct stack_state *state, struct instruction instruction, bool is_in_epilogue);
+/* In the order of kept_registers(). `number` must be a kept register's. */
+static inline int32_t *slot_of_register(struct stack_state *state, unsigned number)
+{
+    return &state->saved[number == X86_EBX ? 0 : number - X86_ESP];
+}
+
+static inline void stack_set_height(struct stack_state *state, int64_t height)
+{
+    if (height < -MAX_HEIGHT || height > MAX_HEIGHT) {
+        state->is_exact = false;
+        return;
+    }
+    bool has_fallen = height < state->height;
+    state->height = (int32_t)height;
+    state->floor = MIN(state->floor, state->height);
+    if (!state->is_exact || !has_fallen)
+        return;
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        state->saved[i] &= -(state->saved[i] <= (int32_t)height);
+    bool keeps_frame = state->frame <= height;
+    state->frame &= -keeps_frame;
+    state->is_framed &= keeps_frame;
+    state->has_lost_return |= height < ENTRY_HEIGHT + state->return_shift;
+}
+
+static inline void stack_clobber(struct stack_state *state, unsigned registers)
+{
+    state->intact &= (uint8_t)~registers;
+    state->flag_registers &= (uint8_t)~registers;
+    state->pointer_register =
+        registers >> state->pointer_register & 1 ? NO_REGISTER : state->pointer_register;
+    state->is_framed &= !(registers >> X86_EBP & 1);
+    state->is_exact &= !(registers >> X86_ESP & 1);
+}
+
+/* The kept registers that have a slot. */
+static inline unsigned stack_saved_registers(const struct stack_state *state)
+{
+    return (unsigned)(state->saved[0] != 0) << X86_EBX |
+           (unsigned)(state->saved[1] != 0) << X86_EBP |
+           (unsigned)(state->saved[2] != 0) << X86_ESI |
+           (unsigned)(state->saved[3] != 0) << X86_EDI;
+}
+
+/* Whether changing the registers leaves the state's rule as it is, because they are saved and have
+ * no part in it. */
+static inline bool stack_can_spare(const struct stack_state *state, unsigned registers)
+{
+    unsigned needed = state->flag_registers | 1U << state->pointer_register |
+                      (unsigned)state->is_framed << X86_EBP;
+    return !(registers & (needed | ~stack_saved_registers(state)));
+}
+
+/* True if this is the first copy of the caller's value. */
+static inline bool stack_note_save(struct stack_state *state, unsigned number, int64_t height)
+{
+    if (!(state->intact >> number & 1) || *slot_of_register(state, number))
+        return false;
+    *slot_of_register(state, number) = (int32_t)height;
+    return true;
+}
+
+/* No piece is long enough for pushes alone to overflow the height. */
+static inline void stack_push(struct stack_state *state, unsigned number)
+{
+    state->height += 4;
+    bool is_save =
+        state->is_exact && !state->depends_on_flag && stack_note_save(state, number, state->height);
+    /* Borland's compilers make room for a local with `push ecx`. */
+    if (is_save || (state->is_in_prologue && number == X86_ECX))
+        state->floor = state->reserved = state->height;
+    else
+        state->is_in_prologue = false;
+}
+
+static inline int32_t stack_saved_at(struct stack_state *state, unsigned number)
+{
+    return KEPT_REGISTERS >> number & 1 ? *slot_of_register(state, number) : 0;
+}
+
+static inline bool stack_pop_restores(struct stack_state *state, unsigned number)
+{
+    return state->is_exact && !state->depends_on_flag && KEPT_REGISTERS >> number & 1 &&
+           *slot_of_register(state, number) == state->height;
+}
+
+static inline void stack_pop(struct stack_state *state, unsigned number)
+{
+    bool restores = stack_pop_restores(state, number);
+    stack_set_height(state, state->height - 4);
+    stack_clobber(state, 1U << number & UINT8_MAX);
+    if (restores)
+        state->intact |= (uint8_t)(1U << number);
+    else if (number == X86_EBP && state->frame)
+        state->is_framed = true; /* it was pushed to be used for something else */
+}
+
+/* In a routine that has a frame pointer the height is often not known, until the epilogue pops a
+ * saved register. */
+void stack_enter_epilogue(struct stack_state *state, unsigned number);
+
+/* For any instruction that goes straight on. */
+void stack_apply(struct stack_state *state, struct instruction instruction);
 
 /* Leaves in `state` what also holds of `other`. Their heights must agree, or not be exact. */
 void stack_meet(struct stack_state *state, const struct stack_state *other);
@@ -74,6 +173,12 @@ unsigned stack_disagreement(const struct stack_state *state, const struct stack_
 
 /* Likewise, those whose value in the caller is gone. */
 unsigned stack_lost_registers(const struct stack_state *state);
+
+static inline int32_t stack_rule_offset(const struct stack_state *state)
+{
+    int32_t without_frame = state->is_exact ? state->height : state->pointer;
+    return state->is_framed ? state->frame : without_frame;
+}
 
 /* False if the state does not tell where the return address is. */
 bool stack_rule(const struct stack_state *state, struct frame_rule *rule);

@@ -1,4 +1,4 @@
-/* Walks all of an image's code, from the routines that a model lists, in time linear in its size.
+/* Walks all of an image's code, from the routines that a source lists, in time linear in its size.
  *
  * The first round walks each piece knowing nothing of the others, which is enough for most. Later
  * rounds go back to the rest, and to those that new calls lead into. */
@@ -9,13 +9,18 @@
 #include "model/model.h"
 
 struct survey {
-    ARRAY(struct procedure) procedures; /* sorted */
-    struct frames frames;               /* only for Win32 */
+    struct procedures procedures; /* those that are not listed, and those that only jump on */
+    struct frames frames;         /* only for Win32 */
+};
+
+struct starts {
+    uint32_t *items; /* sorted */
+    size_t count, capacity;
 };
 
 /* Finds nothing in code that is not x86 or x64. survey_free must follow. */
-bool survey_code(struct survey *survey, const struct pe_image *image, const struct model *model,
-                 unsigned threads, m2d_report *report);
+bool survey_code(struct survey *survey, const struct pe_image *image, const struct starts *listed,
+                 bool wants_frames, unsigned threads, m2d_report *report);
 void survey_free(struct survey *survey);
 
 #endif

@@ -3,18 +3,14 @@
 #include "code/passes.h"
 #include "model/naming.h"
 
-enum { LARGEST_THUNK = 32 };
-
 static struct routine *nameless_thunk(struct model *model, const struct procedure *procedure)
 {
-    bool jumps = procedure->ending == ENDING_JUMPS || procedure->ending == ENDING_JUMPS_SLOT;
-    uint32_t index = jumps && procedure->end - procedure->start <= LARGEST_THUNK
-                         ? ARRAY_FIND(model->routines, procedure->start)
-                         : NONE;
+    uint32_t index =
+        only_jumps_on(procedure) ? ARRAY_FIND(model->routines, procedure->start) : NONE;
     struct routine *routine = index == NONE ? NULL : &model->routines.items[index];
     return routine && routine->start == procedure->start &&
                    (routine->naming == NAMING_MADE_UP
-                        ? routine->size <= LARGEST_THUNK
+                        ? routine->size <= LONGEST_THUNK
                         : text_find(routine->name, THUNK_SUFFIX "_") != NULL)
                ? routine
                : NULL;

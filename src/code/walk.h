@@ -67,15 +67,24 @@ enum verdict {
     WALK_FAULT, /* it meets what is no code, or costs too much */
 };
 
+enum { RECENT_CALLEE_BITS = 10 };
+
+/* What final_callee has answered. */
+struct recent_callee {
+    uint32_t rva, round;
+    const struct procedure *procedure;
+};
+
 /* One thread's tools, and the results of its last walk. */
 struct walk {
     const struct knowledge *known;
     struct instruction_decoder decoder;
     struct piece_code code;
     int64_t budget; /* the steps that are left for this piece */
-    /* For each byte of the piece. Where an instruction starts, 1 + the index of its run or, with
-     * MARK_AWAITED, of the label that waits for it. All are 0 between walks. */
+    /* For each byte of the piece at which an instruction starts: its run, or the label that waits
+     * for it. Marks below `first_mark` are from earlier tries, so they need not be cleared. */
     ARRAY(uint32_t) marks;
+    uint32_t first_mark;
     ARRAY(struct arrival) labels;
     ARRAY(struct guess) guesses;
     ARRAY(struct correction) corrections;
@@ -99,9 +108,12 @@ struct walk {
         bool is_provisional;        /* a later round, which knows the callees, may do better */
         bool has_gaps_in_knowledge; /* it goes on past a call whose effect is not known yet */
     } result;
+
+    struct recent_callee recent_callees[1 << RECENT_CALLEE_BITS];
 };
 
-enum { MARK_AWAITED = 1 << 30 };
+/* Makes the walks that follow go through that code. False when memory runs out. */
+bool walk_begin_piece(struct walk *walk, struct piece_code code);
 
 /* The results are in `walk`. Running out of memory gives a fault, and a mishap. */
 void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *state);
@@ -128,8 +140,7 @@ static inline struct instruction instruction_at(struct walk *walk, uint32_t rva)
 static inline bool is_padding(struct instruction instruction)
 {
     return instruction.action == ACTION_PADDING ||
-           (instruction.action == ACTION_COPY && instruction.target == instruction.source &&
-            !instruction.value);
+           (instruction.action == ACTION_ADVANCE && !instruction.value);
 }
 
 #endif

@@ -181,6 +181,7 @@ static bool convert(struct conversion *conversion, struct settings *settings)
     const m2d_options *options = space->options;
     conversion->code.image = space->job->has_image ? &conversion->original.image : NULL;
     conversion->code.threads = space->threads;
+    conversion->code.wants_frames = true;
     if (!check_image(conversion) ||
         !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
         !check_jcl_traces(conversion))

@@ -62,8 +62,7 @@ static void put_the_rest(const struct model *model, struct buffer *out)
         put_string(out, unit->name);
         put_number(out, unit->language, 1);
     }
-    FOR_EACH (const struct text, rule, model->frames.rules)
-        put_text(out, *rule);
+    put_bytes(out, &model->frames.origin, sizeof model->frames.origin);
     FOR_EACH (const struct text, file, model->files)
         put_string(out, *file);
     put_bytes(out, model->file_facts,
@@ -92,8 +91,6 @@ static bool hash_part(void *context, size_t task, m2d_report *report)
     } else if (task - hashing->line_tasks < hashing->routine_tasks) {
         put_routines(model, (task - hashing->line_tasks) * ROUTINES_PER_TASK, &out);
     } else {
-        hashing->parts[task] =
-            digest_bytes(model->frames.items, model->frames.count * sizeof(struct frame_row));
         put_the_rest(model, &out);
         put_types_and_scopes(model, &out);
     }

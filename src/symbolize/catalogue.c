@@ -137,7 +137,7 @@ void modules_free(struct modules *modules)
 {
     FOR_EACH (struct module, module, *modules) {
         m2d_close(module->program);
-        free(module->decoder.items);
+        instruction_decoder_free(&module->decoder);
         free(module->path);
     }
     free(modules->items);

@@ -15,8 +15,8 @@ bool unwind_tables_make(struct unwind_tables *tables, const struct build *build,
         !has_unwind_data || win64_make_frames(build->image, build->model, &of_win64, report);
     if (succeeded && frames->count) {
         size_t stretch_count = 0;
-        FOR_EACH (const struct frame_row, row, *frames)
-            stretch_count += row->rule == NONE;
+        FOR_EACH (const struct frame_block, block, *frames)
+            stretch_count += block->stretches.count;
         /* Every pointer in them is a distance, so they hold wherever the image is loaded. */
         uint64_t address = layout->base + rva;
         tables->frames_offset = align_up(eh_frame_header_size(stretch_count), 8);

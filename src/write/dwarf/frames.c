@@ -19,7 +19,14 @@ enum {
 /* How .eh_frame writes pointers: four bytes, signed or not, and what they count from. */
 enum { EH_UDATA4 = 0x03, EH_SDATA4 = 0x0B, EH_PC_RELATIVE = 0x10, EH_DATA_RELATIVE = 0x30 };
 
-enum { LONGEST_ROW = 96 };
+enum { LONGEST_ROW = 96, KEPT_CHANGE_BITS = 12 };
+
+/* The instructions that lead from one rule to another. A program has few such steps, many times
+ * each. */
+struct change {
+    uint32_t from, to; /* 1 + a rule's number; 0 is the rule on entry */
+    uint8_t size, bytes[23];
+};
 
 struct frame_writer {
     const struct layout *layout;
@@ -29,13 +36,16 @@ struct frame_writer {
     uint64_t place; /* of the common entry, as put_call_frames has it */
     uint64_t start; /* the position of that entry */
     struct frame_rule on_entry;
+    struct change *changes; /* the latest of those with each hash */
 };
 
-/* Ends an entry that began with begin_length. Its size is a multiple of the address size. */
-static void end_entry(const struct frame_writer *writer, size_t length, struct buffer *out)
+/* Pads an entry to a multiple of the address size, and fills in the length that it starts with. */
+static uint8_t *end_entry(const struct frame_writer *writer, uint8_t *start, uint8_t *end)
 {
-    put_zeros(out, (length - out->count) % address_size(writer->layout));
-    end_length(out, length, 4);
+    store(end, 0, 8);
+    end += (size_t)(start - end) & (address_size(writer->layout) - 1);
+    store(start, (uint64_t)(end - start) - 4, 4);
+    return end;
 }
 
 /* Offsets count bytes, since a routine need not keep its stack aligned. */
@@ -58,13 +68,15 @@ static void put_common_entry(const struct frame_writer *writer, struct buffer *o
               (const uint8_t[]){CFA_DEF_CFA, writer->on_entry.base_register, word,
                                 (uint8_t)(CFA_OFFSET | return_column), word},
               5);
-    end_entry(writer, length, out);
+    if (buffer_room(out, 8) && !out->has_failed)
+        buffer_advance(out, end_entry(writer, out->items + length, out->items + out->count));
 }
 
 static uint8_t *store_advance(uint8_t *at, uint32_t bytes)
 {
+    *at = (uint8_t)(CFA_ADVANCE_LOC | bytes);
     if (bytes < CFA_ADVANCE_LOC)
-        return store(at, CFA_ADVANCE_LOC | bytes, bytes != 0);
+        return at + (bytes != 0);
     if (bytes <= UINT8_MAX)
         return store(store(at, CFA_ADVANCE_LOC1, 1), bytes, 1);
     return bytes <= UINT16_MAX ? store(store(at, CFA_ADVANCE_LOC2, 1), bytes, 2)
@@ -125,35 +137,56 @@ static uint8_t *store_change(uint8_t *at, const struct kept_registers *kept,
     return at;
 }
 
-/* Returns the row that ends the stretch. */
-static const struct frame_row *put_stretch(const struct frame_writer *writer,
-                                           const struct frame_row *row, struct buffer *out)
+static uint8_t *store_known_change(uint8_t *at, const struct frame_writer *writer, uint32_t from,
+                                   uint32_t to)
 {
-    const struct frame_row *end = stretch_end(row);
-    uint64_t address = writer->layout->base + row->rva;
-    size_t length = begin_length(out, 4);
-    if (writer->section == EH_FRAME) {
-        put_number(out, buffer_position(out) - writer->start, 4);
-        put_number(out, address - (writer->place + buffer_position(out) - writer->start), 4);
-        put_number(out, end->rva - row->rva, 4);
-        put_uleb(out, 0); /* the size of further data */
-    } else {
-        put_number(out, writer->place, 4);
-        put_number(out, address, address_size(writer->layout));
-        put_number(out, end->rva - row->rva, address_size(writer->layout));
+    struct change *change =
+        &writer->changes[(from * 0x9E3779B1U + to) * 0x85EBCA6BU >> (32 - KEPT_CHANGE_BITS)];
+    if (change->from == from && change->to == to) {
+        memcpy(at, change->bytes, sizeof change->bytes);
+        return at + change->size;
     }
-    uint8_t *at = buffer_room(out, (size_t)(end - row) * LONGEST_ROW);
-    struct frame_rule old = writer->on_entry;
-    for (uint32_t reached = row->rva; at && row < end; reached = row++->rva) {
-        struct frame_rule rule = frame_rule_numbered(writer->frames, row->rule);
-        at = store_change(store_advance(at, row->rva - reached), writer->kept, &old, &rule);
-        old = rule;
+    struct frame_rule old = from ? frame_rule_numbered(writer->frames, from - 1) : writer->on_entry,
+                      rule = frame_rule_numbered(writer->frames, to - 1);
+    uint8_t *end = store_change(at, writer->kept, &old, &rule);
+    if ((size_t)(end - at) <= sizeof change->bytes) {
+        *change = (struct change){.from = from, .to = to, .size = (uint8_t)(end - at)};
+        memcpy(change->bytes, at, change->size);
     }
-    if (at)
-        buffer_advance(out, at);
-    end_entry(writer, length, out);
-    buffer_drain(out);
     return end;
+}
+
+static void put_stretch(const struct frame_writer *writer, const struct stretch *stretch,
+                        struct frame_rows rows, struct buffer *out)
+{
+    uint64_t address = writer->layout->base + stretch->start,
+             offset = buffer_position(out) - writer->start;
+    size_t width = address_size(writer->layout);
+    uint8_t *start = buffer_room(out, (rows.count + 1) * LONGEST_ROW), *at = start;
+    if (!start)
+        return;
+    at += 4; /* the length */
+    if (writer->section == EH_FRAME) {
+        at = store(at, offset + 4, 4);
+        at = store(at, address - (writer->place + offset + 8), 4);
+        at = store_uleb(store(at, stretch->end - stretch->start, 4), 0); /* no further data */
+    } else {
+        at = store(at, writer->place, 4);
+        store(at, address, 8);
+        store(at + width, stretch->end - stretch->start, 8);
+        at += 2 * width;
+    }
+    uint32_t from = 0, advance = 0;
+    FOR_EACH (const struct frame_row, row, rows) {
+        if (row->rule + 1U != from) {
+            at = store_known_change(store_advance(at, advance), writer, from, row->rule + 1U);
+            advance = 0;
+        }
+        from = row->rule + 1U;
+        advance += row->size;
+    }
+    buffer_advance(out, end_entry(writer, start, at));
+    buffer_drain(out);
 }
 
 void put_call_frames(const struct layout *layout, const struct frames *frames,
@@ -169,13 +202,21 @@ void put_call_frames(const struct layout *layout, const struct frames *frames,
                                   place,
                                   buffer_position(out),
                                   {.offset = (int32_t)address_size(layout),
-                                   .base_register = layout->is64 ? X64_RSP : X86_ESP}};
-    put_common_entry(&writer, out);
-    for (const struct frame_row *row = frames->items; row && row < frames->items + frames->count;) {
-        uint32_t index = framed && framed->count ? ARRAY_FIND(*framed, row->rva) : NONE;
-        bool is_framed = index != NONE && row->rva < framed->items[index].end;
-        row = (is_framed ? stretch_end(row) : put_stretch(&writer, row, out)) + 1;
+                                   .base_register = layout->is64 ? X64_RSP : X86_ESP},
+                                  array_zeroed(1 << KEPT_CHANGE_BITS, sizeof(struct change))};
+    if (!writer.changes) {
+        out->has_failed = true;
+        return;
     }
+    put_common_entry(&writer, out);
+    FOR_EACH (const struct frame_block, block, *frames) {
+        FOR_EACH (const struct stretch, stretch, block->stretches) {
+            uint32_t index = framed ? ARRAY_FIND(*framed, stretch->start) : NONE;
+            if (index == NONE || stretch->start >= framed->items[index].end)
+                put_stretch(&writer, stretch, rows_of(block, stretch), out);
+        }
+    }
+    free(writer.changes);
     if (section == EH_FRAME)
         put_number(out, 0, 4); /* an empty entry ends it */
 }

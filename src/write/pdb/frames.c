@@ -33,33 +33,45 @@ static void put_frame_record(uint32_t start, uint32_t end, uint32_t program, uin
 {
     const uint32_t record[FRAME_RECORD_SIZE / 4] = {start, end - start, [5] = program, [7] = flags};
     put_bytes(out, record, sizeof record);
-    buffer_drain(out);
+}
+
+/* `programs` has each rule's place among the strings, or 0 until it is first used. */
+static uint32_t program_of(struct pdb *pdb, uint32_t *programs, uint32_t rule)
+{
+    if (!programs[rule]) {
+        programs[rule] = (uint32_t)pdb->strings.count;
+        put_program(&pdb->model->layout, frame_rule_numbered(&pdb->model->frames, rule),
+                    &pdb->strings);
+    }
+    return programs[rule];
 }
 
 bool pdb_write_frames(struct pdb *pdb, struct msf_writer *writer)
 {
     const struct frames *frames = &pdb->model->frames;
     struct buffer *out = &writer->buffer;
-    uint32_t *programs = array_new(frames->rules.count, sizeof *programs);
+    uint32_t *programs = array_zeroed(frames->rules.count, sizeof *programs), covered = 0;
     if (!programs)
         return false;
-    for (uint32_t i = 0; i < frames->rules.count; i++) {
-        programs[i] = (uint32_t)pdb->strings.count;
-        put_program(&pdb->model->layout, frame_rule_numbered(frames, i), &pdb->strings);
-    }
-    uint32_t covered = 0;
-    for (const struct frame_row *row = frames->items; row && row < frames->items + frames->count;
-         row++) {
-        const struct frame_row *end = stretch_end(row);
-        /* At the very start of a function dbghelp takes the return address from the top of the
-         * stack. */
-        bool starts_earlier =
-            row->rva > covered && frame_rule_numbered(frames, row->rule).offset != 4;
-        put_frame_record(row->rva - starts_earlier, end->rva, programs[row->rule],
-                         IS_FUNCTION_START, out);
-        while (++row < end)
-            put_frame_record(row->rva, end->rva, programs[row->rule], 0, out);
-        covered = end->rva;
+    FOR_EACH (const struct frame_block, block, *frames) {
+        FOR_EACH (const struct stretch, stretch, block->stretches) {
+            struct frame_rows rows = rows_of(block, stretch);
+            uint32_t at = stretch->start;
+            /* At the very start of a function dbghelp takes the return address from the top of the
+             * stack. */
+            bool starts_earlier =
+                at > covered && frame_rule_numbered(frames, rows.items->rule).offset != 4;
+            put_frame_record(at - starts_earlier, stretch->end,
+                             program_of(pdb, programs, rows.items->rule), IS_FUNCTION_START, out);
+            for (size_t i = 1; i < rows.count; i++) {
+                at += rows.items[i - 1].size;
+                if (rows.items[i].rule != rows.items[i - 1].rule)
+                    put_frame_record(at, stretch->end,
+                                     program_of(pdb, programs, rows.items[i].rule), 0, out);
+            }
+            covered = stretch->end;
+            buffer_drain(out);
+        }
     }
     free(programs);
     msf_end_stream(writer, STREAM_FRAMES);
