@@ -10,7 +10,7 @@ PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 
-LIBS ?= -lsupc++ -lZydis -lelf -lz -lmd
+LIBS ?= -lsupc++ -lZydis -lelf -lz -lmd -lxxhash
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wcast-qual -Wwrite-strings $(if $(WERROR),-Werror)

@@ -6,6 +6,7 @@ AC_PROG_CC
 AC_DEFUN([M2D_MISSING], [AC_MSG_ERROR([$1 is missing. On Debian, run: make deps])])
 AC_CHECK_HEADER([xxhash.h], [], [M2D_MISSING([xxHash])])
 AC_CHECK_LIB([md], [MD5Init], [], [M2D_MISSING([libmd])])
+AC_CHECK_LIB([xxhash], [XXH3_128bits], [], [M2D_MISSING([xxHash])])
 AC_CHECK_LIB([z], [crc32], [], [M2D_MISSING([zlib])])
 AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [], [M2D_MISSING([Zydis 4])])
 AC_CHECK_LIB([supc++], [__cxa_demangle], [], [M2D_MISSING([libsupc++])])

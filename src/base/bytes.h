@@ -64,6 +64,14 @@ static inline uint8_t *store_sleb(uint8_t *at, int64_t value)
     return at;
 }
 
+/* The top bit of each byte that lies from `low` to `high`. */
+static inline uint64_t bytes_between(uint64_t word, unsigned low, unsigned high)
+{
+    uint64_t seven_bits = word & EACH_BYTE(0x7F);
+    return (seven_bits + EACH_BYTE(0x80 - low)) & ~(seven_bits + EACH_BYTE(0x7F - high)) & ~word &
+           EACH_BYTE(0x80);
+}
+
 static inline uint64_t align_up(uint64_t value, uint64_t unit)
 {
     return (value + unit - 1) / unit * unit;

@@ -160,8 +160,9 @@ static void note_usual_pops(struct walk *walk, const struct path *path, uint32_t
 /* A thunk has six bytes, and is padded to eight or, at a round address, to sixteen. */
 static bool may_be_thunk(const struct knowledge *known, uint32_t rva)
 {
-    uint32_t bit = rva - known->low, next_starts = 1U << 6 | 1U << 8 | (rva % 16 ? 0 : 1U << 16);
-    return !is_known_start(known, rva) || load32(known->starts + bit / 8) >> bit % 8 & next_starts;
+    const struct piece *piece = lies_in_code(known, rva) ? piece_at(known, rva) : NULL;
+    uint32_t size = piece && piece->start == rva ? piece[1].start - rva : 6;
+    return size == 6 || size == 8 || (size == 16 && rva % 16 == 0);
 }
 
 /* In `push a; push b; call Inner; push eax; call Outer`, the two calls can share the bytes in two
@@ -200,12 +201,12 @@ static void take_guess(struct walk *walk, struct path *path, struct guess guess,
 }
 
 static void take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
-                              const struct procedure *callee, uint32_t slot)
+                              enum ending ending, uint32_t slot)
 {
     const struct stack_state *state = &path->state;
     uint32_t target = path->next + (uint32_t)call.value;
     bool is_first = is_first_round(walk->known);
-    bool is_unwalked = call.action == ACTION_CALL && !callee;
+    bool is_unwalked = call.action == ACTION_CALL && ending == ENDING_UNWALKED;
     bool may_be_import =
         is_first && (is_unwalked ? may_be_thunk(walk->known, target) : slot != NONE);
     bool needs_guess = state->is_exact && !state->is_framed && !(is_unwalked && is_first);
@@ -244,40 +245,30 @@ static int32_t probed_size(struct walk *walk, const struct path *path)
                : 0;
 }
 
-/* Most calls go to a few routines. */
-static const struct procedure *recall_callee(struct walk *walk, uint32_t rva)
-{
-    struct recent_callee *recent =
-        &walk->recent_callees[rva * 0x9E3779B1U >> (32 - RECENT_CALLEE_BITS)];
-    if (recent->rva != rva || recent->round != walk->known->round)
-        *recent = (struct recent_callee){rva, walk->known->round, final_callee(walk->known, rva)};
-    return recent->procedure;
-}
-
 /* Applies what the call does to ESP. False if it does not return. */
 static bool take_pops(struct walk *walk, struct path *path, struct instruction call, int32_t probed)
 {
     const struct correction *correction = correction_at(walk, path->at);
-    const struct procedure *callee = call.action != ACTION_CALL || is_first_round(walk->known)
-                                         ? NULL
-                                         : recall_callee(walk, path->next + (uint32_t)call.value);
+    struct outcome callee = {ENDING_UNWALKED, 0};
+    if (call.action == ACTION_CALL && !is_first_round(walk->known))
+        callee = outcome_of_call(walk->known, path->next + (uint32_t)call.value);
     uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
-                    : callee && callee->ending == ENDING_JUMPS_SLOT ? callee->detail
-                                                                    : NONE;
+                    : callee.ending == ENDING_JUMPS_SLOT ? callee.detail
+                                                         : NONE;
     uint32_t pops = slot != NONE ? number_map_find(&walk->known->import_pops, slot)
-                    : callee && callee->ending == ENDING_RETURNS ? callee->detail
-                                                                 : NONE;
-    if ((correction && correction->kind == CALL_NEVER_RETURNS) ||
-        (callee && callee->ending == ENDING_NEVER) || pops == IMPORT_NEVER_RETURNS)
+                    : callee.ending == ENDING_RETURNS ? callee.detail
+                                                      : NONE;
+    if ((correction && correction->kind == CALL_NEVER_RETURNS) || callee.ending == ENDING_NEVER ||
+        pops == IMPORT_NEVER_RETURNS)
         return false;
-    walk->result.is_provisional |= probed && !callee;
+    walk->result.is_provisional |= probed && callee.ending == ENDING_UNWALKED;
     path->has_changed |= probed || (pops && pops != NONE);
     if (pops != NONE)
         stack_set_height(&path->state, (int64_t)path->state.height - pops);
-    else if (probed && callee && callee->ending == ENDING_UNKNOWN)
+    else if (probed && callee.ending == ENDING_UNKNOWN)
         stack_apply(&path->state, (struct instruction){.action = ACTION_GROW, .value = probed});
     else
-        take_unknown_call(walk, path, call, callee, slot);
+        take_unknown_call(walk, path, call, callee.ending, slot);
     return true;
 }
 

@@ -10,13 +10,18 @@ static uint32_t held_end(const struct section *section)
     return section->rva + MIN(section->size, section->raw_size);
 }
 
-static bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_t end, bool is_listed)
+static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_t end,
+                              bool is_listed)
 {
     for (; start < end; start += MIN(end - start, (uint32_t)LARGEST_PIECE), is_listed = false) {
         struct chunk *chunk =
             surveyor->chunks.count ? &surveyor->chunks.items[surveyor->chunks.count - 1] : NULL;
-        struct piece *piece = &surveyor->pieces.items[surveyor->pieces.count++];
-        *piece = (struct piece){.start = start, .is_code = true, .is_listed = is_listed};
+        struct piece *piece = &surveyor->known.pieces.items[surveyor->known.pieces.count++];
+        *piece = (struct piece){.start = start,
+                                .is_code = true,
+                                .is_listed = is_listed,
+                                .pops = NO_PLAIN_POPS,
+                                .found_pops = NO_PLAIN_POPS};
         if (chunk && piece[-1].is_code && start - chunk->pieces.items->start < CHUNK_SIZE)
             chunk->pieces.count++;
         else if (!ARRAY_PUSH(surveyor->chunks,
@@ -27,7 +32,24 @@ static bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_t end, 
     return true;
 }
 
-bool cut_into_chunks(struct surveyor *surveyor, const struct starts *listed)
+/* Each piece is entered at the first bucket that starts in it or after it. The rest follows from
+ * those. */
+static bool fill_buckets(struct knowledge *known)
+{
+    size_t count = (known->high - known->low) / BUCKET_SIZE + 2;
+    uint32_t *buckets = known->buckets = array_new(count, sizeof *buckets);
+    if (!buckets)
+        return false;
+    memset(buckets, 0, count * sizeof *buckets);
+    for (uint32_t i = 0; i < known->pieces.count; i++)
+        buckets[(known->pieces.items[i].start - known->low + (size_t)BUCKET_SIZE - 1) /
+                BUCKET_SIZE] = i;
+    for (size_t i = 1; i < count; i++)
+        buckets[i] = MAX(buckets[i], buckets[i - 1]);
+    return true;
+}
+
+bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
 {
     struct knowledge *known = &surveyor->known;
     FOR_EACH (const struct section, section, known->image->layout) {
@@ -37,9 +59,9 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct starts *listed)
         }
     }
     /* Chunks point into the pieces, so those must not move. */
-    if (!ARRAY_RESERVE(surveyor->pieces, listed->count +
-                                             (known->high - known->low) / LARGEST_PIECE +
-                                             (size_t)2 * MAX_SECTIONS))
+    if (!ARRAY_RESERVE(surveyor->known.pieces, model->routines.count +
+                                                   (known->high - known->low) / LARGEST_PIECE +
+                                                   (size_t)2 * MAX_SECTIONS))
         return false;
     size_t next = 0;
     FOR_EACH (const struct section, section, known->image->layout) {
@@ -47,25 +69,21 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct starts *listed)
         bool is_listed = false;
         if (!section_is_code(section))
             continue;
-        for (; next < listed->count && listed->items[next] < end; next++) {
-            if (listed->items[next] < start)
+        for (; next < model->routines.count && model->routines.items[next].start < end; next++) {
+            const struct routine *routine = &model->routines.items[next];
+            if (routine->start < start || !is_listed_routine(routine))
                 continue;
-            if (!add_pieces(surveyor, start, listed->items[next], is_listed))
+            if (!add_pieces(surveyor, start, routine->start, is_listed))
                 return false;
-            start = listed->items[next];
+            start = routine->start;
             is_listed = true;
         }
         if (!add_pieces(surveyor, start, end, is_listed))
             return false;
-        surveyor->pieces.items[surveyor->pieces.count++] =
-            (struct piece){.start = end, .is_settled = true};
+        surveyor->known.pieces.items[surveyor->known.pieces.count++] =
+            (struct piece){.start = end, .pops = NO_PLAIN_POPS, .is_settled = true};
     }
-    if (!(known->starts = array_zeroed((known->high - known->low) / 8 + sizeof(uint64_t), 1)))
-        return false;
-    FOR_EACH (const struct piece, piece, surveyor->pieces)
-        if (piece->is_listed)
-            note_start(known, piece->start);
-    return true;
+    return fill_buckets(known);
 }
 
 /* Reads the code of the pieces from `first` up to `end`. NULL on failure. */
@@ -91,9 +109,9 @@ static const uint8_t *read_code(const struct surveyor *surveyor, struct worker *
 static bool is_noise(const struct surveyor *surveyor, struct worker *worker,
                      const struct chunk *chunk)
 {
-    enum { LEAST_SAMPLE = 8, SAMPLE = 32, IN_A_ROW = 8 };
+    enum { LEAST_SAMPLE = 8, SAMPLE = 16, IN_A_ROW = 4 };
     size_t count = MIN(chunk->pieces.count, (size_t)SAMPLE) / IN_A_ROW * IN_A_ROW, noisy = 0;
-    for (size_t done = 0; done < count; done += IN_A_ROW) {
+    for (size_t done = 0; done < count && 2 * noisy < count; done += IN_A_ROW) {
         const struct piece *first = &chunk->pieces.items[done * chunk->pieces.count / count];
         const uint8_t *bytes = read_code(surveyor, worker, first, first + IN_A_ROW, NULL);
         for (const struct piece *piece = first; bytes && piece < first + IN_A_ROW; piece++) {

@@ -17,26 +17,32 @@ bool code_find_functions(struct code *code, m2d_report *report)
     return code->functions.items || win64_load_functions(code->image, &code->functions, report);
 }
 
+static struct digest digest_of_starts(const struct model *model)
+{
+    struct digest digest = {0};
+    uint32_t starts[1024];
+    size_t count = 0;
+    FOR_EACH (const struct routine, routine, model->routines) {
+        starts[count] = routine->start;
+        count += is_listed_routine(routine);
+        if (count == COUNT_OF(starts)) {
+            digest_extend(&digest, starts, sizeof starts);
+            count = 0;
+        }
+    }
+    digest_extend(&digest, starts, count * sizeof *starts);
+    return digest;
+}
+
 bool code_survey(struct code *code, const struct model *model, m2d_report *report)
 {
-    struct starts starts = {0};
-    if (!ARRAY_RESERVE(starts, model->routines.count + 1))
-        return false;
-    /* A name that map2dwarf made up is for code with lines, which need not start a routine. */
-    FOR_EACH (const struct routine, routine, model->routines)
-        if (routine->naming != NAMING_MADE_UP)
-            // NOLINTNEXTLINE(*NullDereference): room is reserved
-            starts.items[starts.count++] = routine->start;
-    struct digest digest = digest_bytes(starts.items, starts.count * sizeof *starts.items);
-    bool succeeded = digest_equal(digest, code->surveyed);
-    if (!succeeded) {
-        survey_free(&code->survey);
-        succeeded = survey_code(&code->survey, code->image, &starts, code->wants_frames,
-                                code->threads, report);
-        code->survey.frames.origin = digest;
-    }
-    code->surveyed = succeeded ? digest : (struct digest){0};
-    free(starts.items);
+    struct digest digest = digest_of_starts(model);
+    if (digest_equal(digest, code->surveyed))
+        return true;
+    survey_free(&code->survey);
+    bool succeeded =
+        survey_code(&code->survey, code->image, model, !code->skips_frames, code->threads, report);
+    code->survey.frames.origin = code->surveyed = succeeded ? digest : (struct digest){0};
     return succeeded;
 }
 
@@ -47,7 +53,7 @@ void code_free(struct code *code)
     free(code->functions.items);
     survey_free(&code->survey);
     *code = (struct code){
-        .image = code->image, .threads = code->threads, .wants_frames = code->wants_frames};
+        .image = code->image, .threads = code->threads, .skips_frames = code->skips_frames};
 }
 
 struct cursor code_at(const struct code *code, uint32_t rva, uint32_t size)

@@ -10,7 +10,7 @@
 struct code {
     const struct pe_image *image;
     unsigned threads;
-    bool wants_frames;               /* from the survey */
+    bool skips_frames;               /* nothing will ask the survey for them */
     uint8_t *sections[MAX_SECTIONS]; /* by index in the layout; NULL for other sections */
     struct runtime_functions functions;
     struct survey survey;

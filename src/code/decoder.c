@@ -4,7 +4,7 @@
 
 #include "model/scopes.h"
 
-enum { FIRST_TABLE_SIZE = 1 << 16, SUBTABLE_SIZE = 256, MAX_TABLE_SIZE = 1 << 20 };
+enum { FIRST_TABLE_SIZE = 1 << 16, SUBTABLE_SIZE = 256, MAX_TABLE_SIZE = 1 << 18 };
 
 struct decoded {
     ZydisDecodedInstruction about;

@@ -14,6 +14,7 @@ enum ending {
     ENDING_NEVER,
     ENDING_JUMPS,      /* to the procedure at `detail` */
     ENDING_JUMPS_SLOT, /* through the pointer at `detail`, as an import's thunk does */
+    ENDING_UNWALKED,
 };
 
 /* Code that is entered by a call. It need not be a routine that the source lists. */
@@ -47,12 +48,32 @@ struct known_chunk {
     struct procedures procedures;
 };
 
+/* The code from one listed routine up to the next. It ends where the next piece starts. */
+struct piece {
+    uint32_t start;
+    bool is_code;            /* otherwise it stands for the gap after a section */
+    bool is_listed;          /* a listed routine starts at its start */
+    bool has_unlisted_start; /* a call has led to some place in it */
+    /* What the listed routine pops, if it plainly returns. It is then not among its chunk's
+     * procedures. */
+    uint16_t pops;
+
+    /* During a round, only its own chunk's thread looks at these. */
+    uint16_t found_pops;
+    bool is_settled; /* another round would find nothing new */
+};
+
+enum { BUCKET_SIZE = 256, NO_PLAIN_POPS = UINT16_MAX };
+
 struct knowledge {
     const struct pe_image *image;
-    uint8_t *starts;    /* a bit for each RVA from `low` on: a procedure starts there */
-    uint32_t low, high; /* the bounds of all code */
-    unsigned round;     /* from 1 */
-    ARRAY(struct known_chunk) chunks; /* with no procedures in the first round */
+    ARRAY(struct piece) pieces; /* the last is no code, and only ends the one before it */
+    uint32_t
+        *buckets; /* for each BUCKET_SIZE bytes from `low` on, the piece that the first lies in */
+    struct number_map unlisted_starts; /* as keys */
+    uint32_t low, high;                /* the bounds of all code */
+    unsigned round;                    /* from 1 */
+    ARRAY(struct known_chunk) chunks;  /* with no procedures in the first round */
     /* Both are by the RVA of a slot: what its import is known to pop, and what most calls push. */
     struct number_map import_pops, usual_pops;
 };
@@ -62,15 +83,25 @@ static inline bool lies_in_code(const struct knowledge *known, uint32_t rva)
     return rva - known->low < known->high - known->low;
 }
 
-static inline bool is_known_start(const struct knowledge *known, uint32_t rva)
+/* For an address that lies in the code. */
+static inline struct piece *piece_at(const struct knowledge *known, uint32_t rva)
 {
-    uint32_t bit = rva - known->low;
-    return lies_in_code(known, rva) && known->starts[bit / 8] >> bit % 8 & 1;
+    struct piece *piece = &known->pieces.items[known->buckets[(rva - known->low) / BUCKET_SIZE]];
+    while (piece[1].start <= rva)
+        piece++;
+    return piece;
 }
 
-static inline void note_start(struct knowledge *known, uint32_t rva)
+static inline bool is_start_in(const struct knowledge *known, const struct piece *piece,
+                               uint32_t rva)
 {
-    known->starts[(rva - known->low) / 8] |= (uint8_t)(1U << (rva - known->low) % 8);
+    return (piece->is_listed && rva == piece->start) ||
+           (piece->has_unlisted_start && number_map_find(&known->unlisted_starts, rva) != NONE);
+}
+
+static inline bool is_known_start(const struct knowledge *known, uint32_t rva)
+{
+    return lies_in_code(known, rva) && is_start_in(known, piece_at(known, rva), rva);
 }
 
 static inline bool is_first_round(const struct knowledge *known)
@@ -78,8 +109,12 @@ static inline bool is_first_round(const struct knowledge *known)
     return known->round == 1;
 }
 
-/* The procedure that ends a call of this address, behind any that only jump on. NULL if it has not
- * been walked. */
-const struct procedure *final_callee(const struct knowledge *known, uint32_t rva);
+struct outcome {
+    enum ending ending;
+    uint32_t detail;
+};
+
+/* How a call of this address ends, behind any procedures that only jump on. */
+struct outcome outcome_of_call(const struct knowledge *known, uint32_t rva);
 
 #endif

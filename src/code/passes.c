@@ -10,7 +10,7 @@ bool add_frames(struct model *model, struct code *code, m2d_report *report)
     return true;
 }
 
-/* Locals need the frames. New routines come last, since they would outdate the survey. */
+/* The first makes the survey, which the last two use. Locals need the frames. */
 static code_pass *const PASSES[] = {add_frames, place_locals, rebase_cfa_locals,
                                     add_unlisted_routines, name_thunks};
 

@@ -98,7 +98,7 @@ static inline void walk_reach(struct walk *walk, const struct path *path, uint32
                               const struct stack_state *state)
 {
     if (lies_in_piece(walk, rva) && !is_marked(walk, *mark_at(walk, rva)) &&
-        !is_known_start(walk->known, rva))
+        !is_start_in(walk->known, walk->code.piece, rva))
         walk_add_label(walk, path, rva, state);
     else
         walk_reach_slowly(walk, path, rva, state);

@@ -10,6 +10,7 @@ struct examination {
     struct findings *findings;
     size_t callees_taken; /* of those in the findings */
     bool has_memory;
+    uint32_t listed_end; /* of the listed routine's code */
 };
 
 /* For a state that the walk may have doubts about. */
@@ -94,7 +95,12 @@ static void keep_procedure(struct examination *examination, bool is_listed, bool
     procedure.is_closed = examination->walk->result.verdict == WALK_CLOSED;
     procedure.overruns &= examination->piece[1].is_listed;
     painting_enter(examination->painting, procedure.start);
-    examination->has_memory &= ARRAY_PUSH(examination->findings->procedures, procedure);
+    if (is_listed)
+        examination->listed_end = procedure.end;
+    if (is_listed && procedure.ending == ENDING_RETURNS && procedure.detail < NO_PLAIN_POPS)
+        examination->piece->found_pops = (uint16_t)procedure.detail;
+    else
+        examination->has_memory &= ARRAY_PUSH(examination->findings->procedures, procedure);
 }
 
 static void walk_callee(struct examination *examination, struct callee callee)
@@ -119,8 +125,7 @@ static void walk_new_callees(struct examination *examination)
 static void walk_departure(struct examination *examination, const struct arrival *departure)
 {
     struct walk *walk = examination->walk;
-    const struct procedure *entered = final_callee(walk->known, departure->rva);
-    if (entered && entered->ending == ENDING_RETURNS)
+    if (outcome_of_call(walk->known, departure->rva).ending == ENDING_RETURNS)
         return;
     walk_from(walk, departure->rva, &departure->state);
     if (walk->result.verdict == WALK_CLOSED)
@@ -164,13 +169,13 @@ static void sweep(struct examination *examination)
     }
 }
 
-/* For the procedures from that index on, which are the piece's. */
-static bool settle_procedures(struct procedures *all, size_t first)
+/* For the procedures from that index on, which are the piece's. Its listed routine has `reached` so
+ * far. */
+static bool settle_procedures(struct procedures *all, size_t first, uint32_t reached)
 {
     size_t count = all->count - first;
     if (count > 1 && !sort_by_key(all->items + first, count, sizeof *all->items))
         return false;
-    uint32_t reached = 0;
     for (size_t i = first; i < all->count; i++) {
         all->items[i].is_apart = all->items[i].start >= reached;
         reached = MAX(reached, all->items[i].end);
@@ -199,8 +204,7 @@ enum first_look look_at_piece(struct examiner *examiner, const struct piece *pie
                               const uint8_t *bytes)
 {
     struct walk *walk = &examiner->walk;
-    if (!piece->is_listed ||
-        !walk_begin_piece(walk, (struct piece_code){bytes, piece->start, piece[1].start}))
+    if (!piece->is_listed || !walk_begin_piece(walk, piece, bytes))
         return LOOKS_UNCLEAR;
     walk_from(walk, piece->start, &ENTRY_STATE);
     FOR_EACH (const struct correction, correction, walk->corrections)
@@ -216,13 +220,14 @@ bool examine_piece(struct examiner *examiner, struct piece *piece, const uint8_t
 {
     struct walk *walk = &examiner->walk;
     if (!painting_begin(&examiner->painting, piece->start, piece[1].start) ||
-        !walk_begin_piece(walk, (struct piece_code){bytes, piece->start, piece[1].start}))
+        !walk_begin_piece(walk, piece, bytes))
         return false;
     struct examination examination = {examiner, walk,     &examiner->painting,
                                       piece,    findings, findings->entrances.callees.count,
-                                      true};
+                                      true,     0};
     size_t first_procedure = findings->procedures.count;
     piece->is_settled = true;
+    piece->found_pops = NO_PLAIN_POPS;
     if (piece->is_listed) {
         walk_from(walk, piece->start, &ENTRY_STATE);
         keep_procedure(&examination, true, false);
@@ -231,7 +236,8 @@ bool examine_piece(struct examiner *examiner, struct piece *piece, const uint8_t
     /* On Win64 the table of unwind data lists what is not called. */
     if (!walk->decoder.is64)
         sweep(&examination);
-    return examination.has_memory && settle_procedures(&findings->procedures, first_procedure) &&
+    return examination.has_memory &&
+           settle_procedures(&findings->procedures, first_procedure, examination.listed_end) &&
            (!examiner->wants_frames || (painting_settle(&examiner->painting) &&
                                         add_frames_of_strokes(examiner, &findings->frames)));
 }

@@ -6,14 +6,6 @@
 #include "code/palette.h"
 #include "code/walk.h"
 
-/* It ends where the next starts. */
-struct piece {
-    uint32_t start;
-    bool is_code;    /* otherwise it stands for the gap after a section */
-    bool is_listed;  /* a listed routine starts at its start */
-    bool is_settled; /* another round would find nothing new */
-};
-
 /* Ways into pieces that other code has shown. */
 struct entrances {
     struct callees callees;

@@ -11,12 +11,12 @@ enum { ROUNDS_TO_SETTLE = 4, MOST_ROUNDS = 12 };
  * walked. */
 enum { ROUNDS_TO_FIND_THUNKS = 2 };
 
-static bool prepare(struct surveyor *surveyor, const struct starts *listed, bool wants_frames,
+static bool prepare(struct surveyor *surveyor, const struct model *model, bool wants_frames,
                     unsigned threads)
 {
     struct knowledge *known = &surveyor->known;
     bool is64 = known->image->layout.is64;
-    if (!cut_into_chunks(surveyor, listed) ||
+    if (!cut_into_chunks(surveyor, model) ||
         (!is64 && !find_import_pops(known->image, &known->import_pops)))
         return false;
     for (size_t i = 0; i < MIN(threads, surveyor->chunks.count); i++) {
@@ -59,7 +59,11 @@ static bool add_callee(struct surveyor *surveyor, struct callee callee)
 {
     if (!lies_in_code(&surveyor->known, callee.rva) || is_known_start(&surveyor->known, callee.rva))
         return true;
-    note_start(&surveyor->known, callee.rva);
+    uint32_t *noted = number_map_at(&surveyor->known.unlisted_starts, callee.rva);
+    if (!noted)
+        return false;
+    *noted = 0;
+    piece_at(&surveyor->known, callee.rva)->has_unlisted_start = true;
     unsettle(surveyor, callee.rva);
     return ARRAY_PUSH(surveyor->entrances.callees, callee);
 }
@@ -79,8 +83,13 @@ static bool add_departure(struct surveyor *surveyor, const struct arrival *depar
 
 /* Sets *has_news if a procedure now ends in another way, which a caller's next walk would notice.
  */
-static void publish_procedures(struct procedures *known, struct procedures *found, bool *has_news)
+static void publish_procedures(struct procedures *known, struct chunk *chunk, bool *has_news)
 {
+    struct procedures *found = &chunk->procedures;
+    FOR_EACH (struct piece, piece, chunk->pieces) {
+        *has_news |= piece->pops != piece->found_pops;
+        piece->pops = piece->found_pops;
+    }
     *has_news |= known->count != found->count;
     for (size_t i = 0; !*has_news && i < known->count; i++)
         *has_news = known->items[i].start != found->items[i].start ||
@@ -110,7 +119,7 @@ static bool end_round(struct surveyor *surveyor, bool *has_work)
     for (size_t i = 0; i < surveyor->chunks.count; i++)
         if (surveyor->chunks.items[i].was_examined)
             publish_procedures(&surveyor->known.chunks.items[i].procedures,
-                               &surveyor->chunks.items[i].procedures, &has_news);
+                               &surveyor->chunks.items[i], &has_news);
     bool settles_all = !has_news || surveyor->known.round >= ROUNDS_TO_SETTLE;
     FOR_EACH (struct chunk, chunk, surveyor->chunks) {
         for (size_t i = 0; settles_all && chunk->has_work && i < chunk->pieces.count; i++)
@@ -172,18 +181,19 @@ static void free_surveyor(struct surveyor *surveyor)
     FOR_EACH (struct known_chunk, chunk, surveyor->known.chunks)
         free(chunk->procedures.items);
     free(surveyor->known.chunks.items);
-    free(surveyor->known.starts);
+    free(surveyor->known.buckets);
+    free(surveyor->known.unlisted_starts.slots);
     free(surveyor->known.import_pops.slots);
     free(surveyor->known.usual_pops.slots);
     free_entrances(&surveyor->entrances);
     free(surveyor->departures_seen.slots);
     free(surveyor->workers.items);
     free(surveyor->chunks.items);
-    free(surveyor->pieces.items);
+    free(surveyor->known.pieces.items);
     pthread_mutex_destroy(&surveyor->rules.lock);
 }
 
-bool survey_code(struct survey *survey, const struct pe_image *image, const struct starts *listed,
+bool survey_code(struct survey *survey, const struct pe_image *image, const struct model *model,
                  bool wants_frames, unsigned threads, m2d_report *report)
 {
     *survey = (struct survey){0};
@@ -191,7 +201,7 @@ bool survey_code(struct survey *survey, const struct pe_image *image, const stru
         return true;
     struct surveyor surveyor = {.known = {.image = image, .round = 1},
                                 .rules = {PTHREAD_MUTEX_INITIALIZER, &survey->frames}};
-    bool has_work = true, succeeded = prepare(&surveyor, listed, wants_frames, threads) &&
+    bool has_work = true, succeeded = prepare(&surveyor, model, wants_frames, threads) &&
                                       add_callee(&surveyor, (struct callee){image->entry, false});
     while (succeeded && has_work && surveyor.known.round <= MOST_ROUNDS) {
         surveyor.next_chunk = 0;

@@ -13,13 +13,14 @@ struct survey {
     struct frames frames;         /* only for Win32 */
 };
 
-struct starts {
-    uint32_t *items; /* sorted */
-    size_t count, capacity;
-};
+/* A name that map2dwarf made up is for code with lines, which need not start a routine. */
+static inline bool is_listed_routine(const struct routine *routine)
+{
+    return routine->naming != NAMING_MADE_UP;
+}
 
 /* Finds nothing in code that is not x86 or x64. survey_free must follow. */
-bool survey_code(struct survey *survey, const struct pe_image *image, const struct starts *listed,
+bool survey_code(struct survey *survey, const struct pe_image *image, const struct model *model,
                  bool wants_frames, unsigned threads, m2d_report *report);
 void survey_free(struct survey *survey);
 

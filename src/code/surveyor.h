@@ -31,7 +31,6 @@ struct surveyor {
     struct shared_rules rules;
     struct entrances entrances;
     struct number_map departures_seen;
-    ARRAY(struct piece) pieces; /* the last is no code, and only ends the one before it */
     ARRAY(struct chunk) chunks;
     ARRAY(struct worker) workers;
     atomic_size_t next_chunk;
@@ -40,7 +39,7 @@ struct surveyor {
 /* chunks.c */
 
 /* Sets the pieces, the chunks, and what is known before the first round. */
-bool cut_into_chunks(struct surveyor *surveyor, const struct starts *listed);
+bool cut_into_chunks(struct surveyor *surveyor, const struct model *model);
 
 /* Examines the pieces of the chunk that are not settled. */
 bool examine_chunk(struct surveyor *surveyor, struct worker *worker, size_t index,

@@ -24,7 +24,7 @@ static bool is_own_routine(const struct code *code, const struct runtime_functio
 
 bool add_unlisted_routines(struct model *model, struct code *code, m2d_report *report)
 {
-    if (!code_survey(code, model, report) || !code_find_functions(code, report))
+    if (!code_find_functions(code, report))
         return false;
     struct span_list unlisted = {0};
     size_t next = 0;

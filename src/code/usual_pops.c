@@ -32,11 +32,13 @@ static bool count_pops(const struct surveyor *surveyor, struct number_map *count
     struct notes notes = {0};
     bool succeeded = list_notes(surveyor, &notes);
     FOR_EACH (const struct noted_pops, note, notes) {
-        const struct procedure *thunk = final_callee(&surveyor->known, note->callee);
-        if (!succeeded || (thunk && thunk->ending != ENDING_JUMPS_SLOT))
+        struct outcome thunk = outcome_of_call(&surveyor->known, note->callee);
+        if (!succeeded || (thunk.ending != ENDING_UNWALKED && thunk.ending != ENDING_JUMPS_SLOT))
             continue;
         uint32_t *count = number_map_at(
-            counts, (uint64_t)(thunk ? thunk->detail : note->callee) << 32 | note->pops);
+            counts, (uint64_t)(thunk.ending == ENDING_JUMPS_SLOT ? thunk.detail : note->callee)
+                            << 32 |
+                        note->pops);
         if ((succeeded = count))
             *count = (*count == NONE ? 0 : *count) + note->count;
     }

@@ -10,7 +10,7 @@ enum { STEPS_FOR_A_BYTE = 8, STEPS_FOR_A_PIECE = 256 };
 /* False if what follows a call shows that it does not return. */
 static inline bool can_follow_call(const struct walk *walk, uint32_t rva)
 {
-    return lies_in_piece(walk, rva) && !is_known_start(walk->known, rva) &&
+    return lies_in_piece(walk, rva) && !is_start_in(walk->known, walk->code.piece, rva) &&
            !sets_up_ebp(cursor_over(bytes_at(walk, rva), EBP_PROLOGUE_SIZE));
 }
 
@@ -299,8 +299,9 @@ void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *stat
         result->procedure.ending = ENDING_UNKNOWN;
 }
 
-bool walk_begin_piece(struct walk *walk, struct piece_code code)
+bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_t *bytes)
 {
+    struct piece_code code = {piece, bytes, piece->start, piece[1].start};
     size_t size = code.end - code.start;
     if (walk->marks.count < size) {
         free(walk->marks.items);

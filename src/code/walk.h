@@ -9,8 +9,9 @@
 #include "code/knowledge.h"
 #include "code/stack_state.h"
 
-/* The code from one listed routine up to the next. DECODER_MARGIN bytes around it can be read. */
+/* DECODER_MARGIN bytes around it can be read. */
 struct piece_code {
+    const struct piece *piece;
     const uint8_t *bytes;
     uint32_t start, end;
 };
@@ -67,14 +68,6 @@ enum verdict {
     WALK_FAULT, /* it meets what is no code, or costs too much */
 };
 
-enum { RECENT_CALLEE_BITS = 10 };
-
-/* What final_callee has answered. */
-struct recent_callee {
-    uint32_t rva, round;
-    const struct procedure *procedure;
-};
-
 /* One thread's tools, and the results of its last walk. */
 struct walk {
     const struct knowledge *known;
@@ -108,12 +101,10 @@ struct walk {
         bool is_provisional;        /* a later round, which knows the callees, may do better */
         bool has_gaps_in_knowledge; /* it goes on past a call whose effect is not known yet */
     } result;
-
-    struct recent_callee recent_callees[1 << RECENT_CALLEE_BITS];
 };
 
 /* Makes the walks that follow go through that code. False when memory runs out. */
-bool walk_begin_piece(struct walk *walk, struct piece_code code);
+bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_t *bytes);
 
 /* The results are in `walk`. Running out of memory gives a fault, and a mishap. */
 void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *state);

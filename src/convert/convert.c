@@ -181,7 +181,9 @@ static bool convert(struct conversion *conversion, struct settings *settings)
     const m2d_options *options = space->options;
     conversion->code.image = space->job->has_image ? &conversion->original.image : NULL;
     conversion->code.threads = space->threads;
-    conversion->code.wants_frames = true;
+    /* A full source may have locals, which are placed by the frames. */
+    conversion->code.skips_frames = options->no_frames && conversion->sources.count &&
+                                    conversion->sources.items->kind->rank != RANK_FULL;
     if (!check_image(conversion) ||
         !parallel_run(2, space->threads, read_or_hash, conversion, space->report) ||
         !check_jcl_traces(conversion))

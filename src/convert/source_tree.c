@@ -123,8 +123,10 @@ struct resolving {
 static void find_last_lines(const struct model *model, struct choice *choices)
 {
     FOR_EACH (const struct routine, routine, model->routines)
-        FOR_EACH (const struct line, line, lines_of(model, routine))
-            choices[line->file].last_line = MAX(choices[line->file].last_line, line->number);
+        FOR_EACH (const struct line_row, row, lines_of(model, routine)) {
+            struct line line = line_of_row(model->lines.pages.items, *row);
+            choices[line.file].last_line = MAX(choices[line.file].last_line, line.number);
+        }
 }
 
 /* A file that cannot be read is passed over, unless the machine is at fault. */

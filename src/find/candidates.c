@@ -74,7 +74,7 @@ static bool try_candidate(const struct search *search, const char *path, struct 
                             .encoding = search->encoding,
                             .threads = search->threads,
                             .detail = DETAIL_LINES};
-    struct code code = {.image = search->image, .threads = search->threads};
+    struct code code = {.image = search->image, .threads = search->threads, .skips_frames = true};
     struct model model = {0};
     struct pe_image holder;
     bool does_fit = view_open(&source.file, path, NULL, NULL) &&

@@ -8,36 +8,50 @@
 #include "model/finish.h"
 
 struct strays {
-    struct line *items;
+    struct line_row *items;
     size_t count, capacity;
 };
+
+/* Otherwise the row only says that lines end there. */
+static bool has_number(const struct model *model, struct line_row row)
+{
+    return row.place % LINES_IN_A_PAGE || line_of_row(model->lines.pages.items, row).number;
+}
 
 static bool holds(const struct routine *routine, uint32_t rva)
 {
     return rva - routine->start < routine->size;
 }
 
-/* The next run nearly always belongs to one of the next few routines. */
+/* The next run nearly always belongs to the next routine, or to one nearby. */
 static struct routine *routine_near(struct model *model, size_t *near, uint32_t rva)
 {
     struct routine *all = model->routines.items;
-    for (size_t i = *near; i < model->routines.count && i < *near + 3; i++)
-        if (holds(&all[i], rva))
-            return &all[*near = i];
-    const struct routine *routine = model_routine_at(model, rva);
+    enum { NEARBY = 64 };
+    size_t count = model->routines.count, first = *near + 1;
+    if (first < count && holds(&all[first], rva))
+        return &all[*near = first];
+    first = *near - MIN(*near, (size_t)NEARBY);
+    uint32_t index =
+        count ? find_by_key(all + first, MIN(count - first, (size_t)2 * NEARBY), sizeof *all, rva)
+              : NONE;
+    const struct routine *routine = index != NONE && holds(&all[first + index], rva)
+                                        ? &all[first + index]
+                                        : model_routine_at(model, rva);
     return routine ? &all[*near = (size_t)(routine - all)] : NULL;
 }
 
 /* Of several rows at one address, the last is the one that owns the code. */
 static bool keep_runs(struct model *model, struct strays *strays)
 {
-    struct line *lines = model->lines.items;
+    struct line_row *lines = model->lines.items;
     size_t count = model->lines.count, kept = 0, near = 0;
     for (size_t next = 0; next < count;) {
         struct routine *routine = routine_near(model, &near, lines[next].rva);
         /* A row that ends lines must not end those of the next routine, on which it often falls.
          * Compacting has not yet reached the row before it, or has left it as it was. */
-        if (routine && !lines[next].number && !(next && holds(routine, lines[next - 1].rva))) {
+        if (routine && !has_number(model, lines[next]) &&
+            !(next && holds(routine, lines[next - 1].rva))) {
             next++;
             continue;
         }
@@ -70,16 +84,16 @@ static bool absorb(struct model *model, struct routine *routine, const struct st
         end++;
     if (!ARRAY_RESERVE(model->lines, routine->line_count + end - *next))
         return false;
-    struct line *lines = model->lines.items;
+    struct line_row *lines = model->lines.items;
     size_t own = routine->first_line, own_end = own + routine->line_count;
     size_t first = model->lines.count, count = first;
     while (own < own_end || *next < end) {
         bool takes_own =
             *next == end || (own < own_end && lines[own].rva <= strays->items[*next].rva);
-        struct line line = takes_own ? lines[own++] : strays->items[(*next)++];
+        struct line_row line = takes_own ? lines[own++] : strays->items[(*next)++];
         if (count == first || lines[count - 1].rva != line.rva)
             lines[count++] = line;
-        else if (line.number)
+        else if (has_number(model, line))
             lines[count - 1] = line;
     }
     model->lines.count = count;
@@ -110,14 +124,15 @@ static bool place_strays(struct model *model, const struct strays *strays,
 {
     size_t named = model->routines.count;
     for (size_t next = 0; next < strays->count;) {
-        struct line line = strays->items[next];
+        struct line_row line = strays->items[next];
         uint32_t index =
             find_by_key(model->routines.items, named, sizeof(struct routine), line.rva);
         struct routine *routine = index == NONE ? NULL : &model->routines.items[index];
         if (!routine || !holds(routine, line.rva)) {
             const struct range *range = model_range_at(model, line.rva, NULL);
-            if (!line.number || !range || !section_is_code(section_at(&model->layout, line.rva))) {
-                dropped->lines += line.number != 0;
+            if (!has_number(model, line) || !range ||
+                !section_is_code(section_at(&model->layout, line.rva))) {
+                dropped->lines += has_number(model, line);
                 next++;
                 continue;
             }
@@ -136,8 +151,8 @@ static void drop_lines_without_file(struct model *model, struct dropped *dropped
     if (nameless == NONE)
         return;
     size_t kept = 0;
-    FOR_EACH (const struct line, line, model->lines)
-        if (line->file != nameless)
+    FOR_EACH (const struct line_row, line, model->lines)
+        if (line_of_row(model->lines.pages.items, *line).file != nameless)
             model->lines.items[kept++] = *line;
     dropped->lines += model->lines.count - kept;
     model->lines.count = kept;
@@ -146,6 +161,8 @@ static void drop_lines_without_file(struct model *model, struct dropped *dropped
 bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped)
 {
     struct strays strays = {0};
+    free(model->lines.page_indices.slots);
+    model->lines.page_indices = (struct number_map){0};
     drop_lines_without_file(model, dropped);
     bool succeeded = keep_runs(model, &strays) && ARRAY_SORT(strays) &&
                      place_strays(model, &strays, fences, dropped);

@@ -14,7 +14,7 @@ static void add_routine(const struct model *model, const struct routine *routine
     struct lines lines = lines_of(model, routine);
     coverage->named_bytes += routine->size;
     for (size_t i = 0; i < lines.count; i++)
-        if (lines.items[i].number)
+        if (line_in(lines, i).number)
             coverage->line_bytes +=
                 (i + 1 < lines.count ? lines.items[i + 1].rva : routine_end(routine)) -
                 lines.items[i].rva;

@@ -13,21 +13,42 @@ struct hashing {
     struct digest *parts;
 };
 
+/* In pieces of one size, so that it does not show when the buffer was drained. */
 static bool fold_in(void *digest, uint64_t offset, const void *bytes, size_t size)
 {
     (void)offset;
-    digest_extend(digest, bytes, size);
+    for (size_t at = 0; at < size; at += BUFFER_CHUNK)
+        digest_extend(digest, (const char *)bytes + at, MIN(size - at, (size_t)BUFFER_CHUNK));
     return true;
 }
 
 static void put_routines(const struct model *model, size_t first, struct buffer *out)
 {
-    for (size_t i = first; i < model->routines.count && i < first + ROUTINES_PER_TASK; i++) {
-        const struct routine *routine = &model->routines.items[i];
+    struct routines routines = {model->routines.items + first,
+                                MIN(model->routines.count - first, (size_t)ROUTINES_PER_TASK)};
+    FOR_EACH (const struct routine, routine, routines) {
         uint32_t numbers[] = {routine->start, routine->size, routine->first_line,
                               routine->line_count, routine->scope};
         put_bytes(out, numbers, sizeof numbers);
-        put_bytes(out, routine->name.at, routine->name.size + 1);
+        buffer_drain(out);
+    }
+    put_routine_names(routines, out);
+    buffer_drain(out);
+}
+
+/* Pages show how the source was divided for reading, so the lines are hashed without them. */
+static void put_lines(struct lines lines, struct buffer *out)
+{
+    enum { AT_ONCE = 4096 };
+    for (size_t first = 0; first < lines.count; first += AT_ONCE) {
+        uint8_t *at = buffer_room(out, AT_ONCE * sizeof(struct line));
+        if (!at)
+            return;
+        for (size_t i = first; i < MIN(first + AT_ONCE, lines.count); i++) {
+            struct line line = line_in(lines, i);
+            at = store(store(store(at, line.rva, 4), line.number, 4), line.file, 4);
+        }
+        buffer_advance(out, at);
         buffer_drain(out);
     }
 }
@@ -85,9 +106,9 @@ static bool hash_part(void *context, size_t task, m2d_report *report)
     struct buffer out = {.sink = fold_in, .context = &hashing->parts[task]};
     if (task < hashing->line_tasks) {
         size_t first = task * LINES_PER_TASK;
-        size_t count = MIN(model->lines.count - first, (size_t)LINES_PER_TASK);
-        hashing->parts[task] =
-            digest_bytes(model->lines.items + first, count * sizeof(struct line));
+        put_lines(
+            lines_between(&model->lines, first, MIN(model->lines.count, first + LINES_PER_TASK)),
+            &out);
     } else if (task - hashing->line_tasks < hashing->routine_tasks) {
         put_routines(model, (task - hashing->line_tasks) * ROUTINES_PER_TASK, &out);
     } else {

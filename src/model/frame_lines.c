@@ -33,7 +33,7 @@ static struct line_span line_from(struct lines own, const struct frame_lines *li
         return lines->calls.items[call];
     struct line_span line = {.end = UINT32_MAX};
     if (row != NONE)
-        line = (struct line_span){0, UINT32_MAX, own.items[row].file, own.items[row].number};
+        line = (struct line_span){0, UINT32_MAX, line_in(own, row).file, line_in(own, row).number};
     if (row + 1 < own.count)
         line.end = own.items[row + 1].rva;
     if (call + 1 < lines->calls.count)

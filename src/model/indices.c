@@ -43,8 +43,8 @@ void model_renumber(struct model *model, const struct renumbering *renumbering)
         FOR_EACH (struct routine, routine, model->routines)
             renumber(renumbering, INDEX_SCOPE, &routine->scope);
     if (changes(renumbering, INDEX_FILE))
-        FOR_EACH (struct line, line, model->lines)
-            renumber(renumbering, INDEX_FILE, &line->file);
+        FOR_EACH (struct line_page, page, model->lines.pages)
+            renumber(renumbering, INDEX_FILE, &page->file);
     FOR_EACH (struct variable, variable, model->variables) {
         renumber(renumbering, INDEX_UNIT, &variable->unit);
         renumber(renumbering, INDEX_TYPE, &variable->type);

@@ -43,10 +43,11 @@ bool model_insert_routines(struct model *model, const struct span_list *spans)
         return true;
     size_t old_count = model->routines.count, range_count = model->ranges.count, count = 0,
            next = 0;
-    struct routine *old = model->routines.items,
-                   *all = array_new(old_count + spans->count, sizeof *all);
-    if (!all)
+    /* The routines move up to make room, and are merged back down. */
+    if (!ARRAY_RESERVE(model->routines, spans->count))
         return false;
+    struct routine *all = model->routines.items,
+                   *old = memmove(all + spans->count, all, old_count * sizeof *all);
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < spans->count; i++) {
         struct span span = spans->items[i];
@@ -69,8 +70,6 @@ bool model_insert_routines(struct model *model, const struct span_list *spans)
     }
     while (next < old_count)
         all[count++] = old[next++];
-    free(old);
-    model->routines.items = all;
-    model->routines.count = model->routines.capacity = count;
+    model->routines.count = count;
     return succeeded && model_link_ranges(model);
 }

@@ -28,7 +28,8 @@ static bool adopt_referents(struct model *model, struct model *other)
     free(units);
     free(files);
     pool_adopt(&model->pool, &other->pool);
-    return succeeded && ARRAY_APPEND(model->types, other->types) &&
+    return succeeded && line_table_adopt_pages(&model->lines, &other->lines) &&
+           ARRAY_APPEND(model->types, other->types) &&
            ARRAY_APPEND(model->types.members, other->types.members) &&
            ARRAY_APPEND(model->name_hints, other->name_hints) && ARRAY_APPEND(*ours, *theirs) &&
            ARRAY_APPEND(ours->spans, theirs->spans) && ARRAY_APPEND(ours->locals, theirs->locals) &&
@@ -49,7 +50,7 @@ bool model_append(struct model *model, struct model *other)
 struct additions {
     ARRAY(struct range) ranges;
     ARRAY(struct routine) routines;
-    ARRAY(struct line) lines; /* of both models */
+    ARRAY(struct line_row) lines; /* of both models */
 };
 
 /* Two sources have a routine at one address. Ours takes what is better in theirs. */

@@ -15,7 +15,7 @@ void model_free(struct model *model)
     scopes_free(&model->scopes);
     frames_free(&model->frames);
     pool_free(&model->pool);
-    free(model->lines.items);
+    line_table_free(&model->lines);
     names_free(&model->files);
     free(model->file_facts);
     *model = (struct model){0};
@@ -71,12 +71,27 @@ const struct routine *model_routine_at(const struct model *model, uint32_t rva)
     return routine && rva < routine_end(routine) ? routine : NULL;
 }
 
-const struct line *model_line_at(const struct model *model, const struct routine *routine,
-                                 uint32_t rva)
+struct line model_line_at(const struct model *model, const struct routine *routine, uint32_t rva)
 {
     struct lines lines = lines_of(model, routine);
-    uint32_t index = lines.count ? ARRAY_FIND(lines, rva) : NONE;
-    return index != NONE && lines.items[index].number ? &lines.items[index] : NULL;
+    uint32_t index = ARRAY_FIND(lines, rva);
+    return index == NONE ? (struct line){0} : line_in(lines, index);
+}
+
+/* Most lie one after the other in the pool, and can be copied together. */
+void put_routine_names(struct routines routines, struct buffer *out)
+{
+    enum { MOST_AT_ONCE = 16 << 10 };
+    struct text row = text_of("");
+    FOR_EACH (const struct routine, routine, routines) {
+        if (routine->name.at != text_end(row) || row.size > MOST_AT_ONCE) {
+            put_text(out, row);
+            buffer_drain(out);
+            row = (struct text){routine->name.at, 0};
+        }
+        row.size += routine->name.size + 1;
+    }
+    put_text(out, row);
 }
 
 struct model_counts model_count(const struct model *model)

@@ -17,6 +17,7 @@
 #include "base/report.h"
 #include "model/frames.h"
 #include "model/layout.h"
+#include "model/lines.h"
 #include "model/scopes.h"
 #include "model/types.h"
 
@@ -60,11 +61,6 @@ struct routine {
     uint32_t scope;
     uint8_t naming; /* an enum naming */
     bool is_in_compilers_dwarf;
-};
-
-/* Number 0 says that the code from here on has no line. */
-struct line {
-    uint32_t rva, number, file;
 };
 
 struct variable {
@@ -114,7 +110,7 @@ struct model {
     struct scopes scopes;
     struct frames frames; /* readers leave them empty: they come from the code */
     struct pool pool;
-    ARRAY(struct line) lines;
+    struct line_table lines;
     struct names files;
     struct file_facts *file_facts; /* for each file, or NULL */
 };
@@ -133,10 +129,6 @@ struct routines {
     const struct routine *items;
     size_t count;
 };
-struct lines {
-    const struct line *items;
-    size_t count;
-};
 struct variables {
     const struct variable *items;
     size_t count;
@@ -150,8 +142,8 @@ static inline struct routines routines_of(const struct model *model, const struc
 
 static inline struct lines lines_of(const struct model *model, const struct routine *routine)
 {
-    size_t count = routine->line_count;
-    return (struct lines){count ? model->lines.items + routine->first_line : NULL, count};
+    return lines_between(&model->lines, routine->first_line,
+                         routine->first_line + routine->line_count);
 }
 
 static inline struct variables variables_of(const struct model *model, const struct unit *unit)
@@ -210,8 +202,11 @@ bool model_rename_files(struct model *model, const struct text *paths,
 const struct range *model_range_at(const struct model *model, uint32_t rva,
                                    const struct range *near);
 const struct routine *model_routine_at(const struct model *model, uint32_t rva);
-const struct line *model_line_at(const struct model *model, const struct routine *routine,
-                                 uint32_t rva);
+/* Its number is 0 where there is none. */
+struct line model_line_at(const struct model *model, const struct routine *routine, uint32_t rva);
+
+/* Appends the names of some routines, each with its NUL, and drains the buffer as it goes. */
+void put_routine_names(struct routines routines, struct buffer *out);
 
 struct model_counts model_count(const struct model *model);
 

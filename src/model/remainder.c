@@ -24,7 +24,7 @@ bool model_remainder(const struct model *model, struct model *remainder)
     *remainder = (struct model){.layout = model->layout,
                                 .types = model->types,
                                 .scopes = model->scopes,
-                                .lines = {model->lines.items, model->lines.count, 0},
+                                .lines = model->lines,
                                 .files = model->files};
     FOR_EACH (const struct range, range, model->ranges)
         if (!add_routines(model, range, remainder))

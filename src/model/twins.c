@@ -25,25 +25,29 @@ static void put_as_in_pdb(struct text name, struct buffer *out)
         out->items[i] = out->items[i] == '@' ? '_' : out->items[i];
 }
 
-static uint32_t hash_of(struct text name, struct buffer *scratch)
+/* Eight bytes at a time, with `@` taken as `_`. */
+static uint32_t hash_of(struct text name)
 {
-    if (memchr(name.at, '@', name.size)) {
-        put_as_in_pdb(name, scratch);
-        name = buffer_text(scratch);
+    uint64_t hash = name.size;
+    for (size_t at = 0; at < name.size; at += sizeof hash) {
+        uint64_t word = name.size < sizeof word
+                            ? load(name.at, name.size)
+                            : load64(name.at + MIN(at, name.size - sizeof word));
+        word |= (bytes_between(word, '@', '@') >> 7) * ('_' ^ '@');
+        hash = (hash << 23 | hash >> 41) + word * 0x9E3779B97F4A7C15U;
     }
-    return names_hash(name);
+    return (uint32_t)((hash ^ hash >> 32) * 0xD6E8FEB86659FD93U >> 32);
 }
 
 static bool hash_some(void *context, size_t task, m2d_report *report)
 {
     (void)report;
     struct twins *twins = context;
-    struct buffer scratch = {0};
     size_t end = MIN((task + 1) * ROUTINES_PER_TASK, twins->hashed.count);
     for (size_t i = task * ROUTINES_PER_TASK; i < end; i++)
-        twins->hashed.items[i] = (struct hashed_name){
-            hash_of(twins->model->routines.items[i].name, &scratch), (uint32_t)i};
-    return buffer_close(&scratch);
+        twins->hashed.items[i] =
+            (struct hashed_name){hash_of(twins->model->routines.items[i].name), (uint32_t)i};
+    return true;
 }
 
 /* An object is a pointer to its class, and a `var` parameter a reference: both go by their target.
@@ -117,7 +121,7 @@ static bool rename_twins(struct twins *twins, struct hashed_name *members, size_
         put_text(&twins->scratch, routine->name);
         put_number(&twins->scratch, '(', 1);
         if (by_number)
-            put_printf(&twins->scratch, "#%" PRIu32, (*number)++);
+            put_digits(&twins->scratch, "#", (*number)++, 10);
         else if (!put_parameter_types(model, routine, &twins->scratch))
             continue;
         put_number(&twins->scratch, ')', 1);

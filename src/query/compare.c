@@ -41,39 +41,50 @@ static bool has_name(const struct model *source, const struct routine *written,
 }
 
 /* --source-dir changes the folders of a file, and its letter case. */
-static bool is_same_line(const struct model *a, const struct line *first, const struct model *b,
-                         const struct line *second)
+static bool is_same_line(const struct model *a, struct line first, const struct model *b,
+                         struct line second)
 {
-    return first && second && first->number == second->number &&
-           text_equal_nocase(source_path_name(a->files.items[first->file]),
-                             source_path_name(b->files.items[second->file]));
+    return first.number == second.number &&
+           (!first.number || text_equal(a->files.items[first.file], b->files.items[second.file]) ||
+            text_equal_nocase(source_path_name(a->files.items[first.file]),
+                              source_path_name(b->files.items[second.file])));
 }
 
-static const struct line *line_at(const struct model *model, uint32_t rva)
+static struct line line_at(const struct model *model, uint32_t rva)
 {
     const struct routine *routine = model_routine_at(model, rva);
-    return routine ? model_line_at(model, routine, rva) : NULL;
+    return routine ? model_line_at(model, routine, rva) : (struct line){0};
 }
 
-/* The first row of the map's routine that no source has as it was written, or NULL. */
-static const struct line *differing_line(const struct model *written,
-                                         const struct routine *counterpart,
-                                         const struct model *sources, size_t count,
-                                         const struct routine *routine)
+/* Sets the first row of the map's routine that no source has as it was written. False if there is
+ * none. */
+static bool find_differing_line(const struct model *written, const struct routine *counterpart,
+                                const struct model *sources, size_t count,
+                                const struct routine *routine, struct line *line)
 {
     struct lines theirs = lines_of(written, counterpart), ours = lines_of(sources, routine);
+    struct line agreed[2] = {
+        {.file = NONE}}; /* the last two that did, whose files need not be compared again */
     for (size_t row = 0; row < ours.count; row++) {
-        const struct line *line = &ours.items[row];
-        const struct line *actual = row < theirs.count && theirs.items[row].rva == line->rva
-                                        ? &theirs.items[row]
-                                        : line_at(written, line->rva);
-        bool agrees = is_same_line(written, actual, sources, line);
+        *line = line_in(ours, row);
+        struct line actual = row < theirs.count && theirs.items[row].rva == line->rva
+                                 ? line_in(theirs, row)
+                                 : line_at(written, line->rva);
+        if (actual.number == line->number && actual.file == agreed[0].file &&
+            line->file == agreed[1].file)
+            continue;
+        bool agrees = is_same_line(written, actual, sources, *line);
+        if (agrees && actual.number) {
+            agreed[0] = actual;
+            agreed[1] = *line;
+        }
         for (size_t i = 1; i < count && !agrees; i++)
-            agrees = is_same_line(written, actual, &sources[i], line_at(&sources[i], line->rva));
+            agrees = actual.number &&
+                     is_same_line(written, actual, &sources[i], line_at(&sources[i], line->rva));
         if (!agrees)
-            return line;
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 /* --include and --exclude leave out whole ranges. */
@@ -98,7 +109,7 @@ bool compare_with_map(const struct model *written, const struct model *sources, 
             is_range_left_out = is_left_out(written, sources, range);
         }
         const struct routine *counterpart = routine_starting(written, routine->start);
-        const struct line *line = NULL;
+        struct line line;
         if (!counterpart && (routine->naming == NAMING_MADE_UP || is_range_left_out)) {
             comparison->left_out++;
             continue;
@@ -106,14 +117,15 @@ bool compare_with_map(const struct model *written, const struct model *sources, 
         bool is_named = false;
         for (size_t i = 0; counterpart && i < count && !is_named; i++)
             is_named = has_name(&sources[i], counterpart, &scratch);
-        if (is_named && !(line = differing_line(written, counterpart, sources, count, routine))) {
+        if (is_named &&
+            !find_differing_line(written, counterpart, sources, count, routine, &line)) {
             comparison->agreeing++;
         } else if (!comparison->differing++) {
             put_printf(words, "at RVA %#" PRIx32 " the map has ",
-                       line ? line->rva : routine->start);
-            if (line)
-                put_printf(words, "line %" PRIu32 " of %.*s", line->number,
-                           TEXT_ARGS(sources->files.items[line->file]));
+                       is_named ? line.rva : routine->start);
+            if (is_named)
+                put_printf(words, "line %" PRIu32 " of %.*s", line.number,
+                           TEXT_ARGS(sources->files.items[line.file]));
             else
                 put_printf(words, "%.*s, not %.200s", TEXT_ARGS(routine->name),
                            counterpart ? counterpart->name.at : "the middle of another routine");

@@ -57,9 +57,8 @@ size_t m2d_lookup_frames(const m2d_program *program, uint64_t rva, m2d_place *fr
             frames[count - 1] = frame;
         frame = (m2d_place){.routine = scope->name.at};
     }
-    const struct line *line = model_line_at(model, routine, (uint32_t)rva);
-    if (line)
-        set_line(model, line->file, line->number, &frame);
+    struct line line = model_line_at(model, routine, (uint32_t)rva);
+    set_line(model, line.file, line.number, &frame);
     if (count < room)
         frames[count] = frame;
     return count + 1;

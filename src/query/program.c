@@ -28,7 +28,8 @@ m2d_program *program_open(const char *path, const m2d_options *options, m2d_repo
             : NULL;
     program->is_image = file && is_image(file);
     program->search.image = program->is_image ? &program->image : NULL;
-    program->code = (struct code){.image = &program->image, .threads = program->search.threads};
+    program->code = (struct code){
+        .image = &program->image, .threads = program->search.threads, .skips_frames = true};
     if (file && (!program->is_image || pe_open(&program->image, file, report)))
         return program;
     m2d_close(program);

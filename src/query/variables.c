@@ -102,6 +102,8 @@ static bool prepare(m2d_program *program, m2d_report *report)
     if (!program->source->kind->by_parts) {
         static const struct pe_image no_image;
         struct code *code = &program->code;
+        code_free(code); /* the survey that checked the source has no frames */
+        code->skips_frames = false;
         code->image = program->source->image ? code->image : &no_image;
         program->is_ready_for_variables =
             !program->model.scopes.count || (add_frames(&program->model, code, report) &&

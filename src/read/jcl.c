@@ -185,7 +185,7 @@ static bool add_lines(struct jcl *jcl, struct rows *files)
         if (!file->second &&
             !(take_name(jcl, *file, &path) && (file->second = names_add(&model->files, path) + 1)))
             return false;
-        if (!ARRAY_PUSH(model->lines, (struct line){row.rva, row.first, file->second - 1}))
+        if (!line_table_add(&model->lines, (struct line){row.rva, row.first, file->second - 1}))
             return false;
     }
     return true;

@@ -7,24 +7,20 @@
 
 #include "base/bytes.h"
 
-/* The top bit of each byte that lies from `low` to `high`. */
-static inline uint64_t bytes_between(uint64_t word, unsigned low, unsigned high)
-{
-    uint64_t seven_bits = word & EACH_BYTE(0x7F);
-    return (seven_bits + EACH_BYTE(0x80 - low)) & ~(seven_bits + EACH_BYTE(0x7F - high)) & ~word &
-           EACH_BYTE(0x80);
-}
-
 static inline unsigned leading_zero_bytes(uint64_t word)
 {
     return word ? (unsigned)__builtin_ctzll(word) / 8 : 8;
 }
 
+/* The top bit of each byte that is one. */
+static inline uint64_t hex_digits(uint64_t word)
+{
+    return bytes_between(word, '0', '9') | bytes_between(word | EACH_BYTE(0x20), 'a', 'f');
+}
+
 static inline unsigned count_hex_digits(uint64_t word)
 {
-    uint64_t digits =
-        bytes_between(word, '0', '9') | bytes_between(word | EACH_BYTE(0x20), 'a', 'f');
-    return leading_zero_bytes(digits ^ EACH_BYTE(0x80));
+    return leading_zero_bytes(hex_digits(word) ^ EACH_BYTE(0x80));
 }
 
 /* The value of the first one to eight digits: neighbours merge, then pairs, then fours. */

@@ -1,9 +1,8 @@
 #include "write/coff_symbols.h"
 
-static void put_record(const struct layout *layout, uint32_t rva, uint16_t type, uint64_t name_at,
-                       struct buffer *out)
+static inline void put_record(const struct layout *layout, const struct section *section,
+                              uint32_t rva, uint16_t type, uint64_t name_at, struct buffer *out)
 {
-    const struct section *section = section_at(layout, rva);
     uint8_t *at = buffer_room(out, SYMBOL_SIZE);
     if (!at)
         return;
@@ -16,12 +15,16 @@ static void put_record(const struct layout *layout, uint32_t rva, uint16_t type,
 static void write_records(const void *context, uint64_t name_at, struct buffer *out)
 {
     const struct model *model = context;
+    const struct section *section = model->layout.items;
     FOR_EACH (const struct routine, routine, model->routines) {
-        put_record(&model->layout, routine->start, SYMBOL_TYPE_FUNCTION, name_at, out);
+        while (routine->start >= section_end(section))
+            section++;
+        put_record(&model->layout, section, routine->start, SYMBOL_TYPE_FUNCTION, name_at, out);
         name_at += routine->name.size + 1;
     }
     FOR_EACH (const struct variable, variable, model->variables) {
-        put_record(&model->layout, variable->rva, 0, name_at, out);
+        put_record(&model->layout, section_at(&model->layout, variable->rva), variable->rva, 0,
+                   name_at, out);
         name_at += variable->name.size + 1;
     }
 }
@@ -29,10 +32,7 @@ static void write_records(const void *context, uint64_t name_at, struct buffer *
 static void write_strings(const void *context, struct buffer *out)
 {
     const struct model *model = context;
-    FOR_EACH (const struct routine, routine, model->routines) {
-        put_string(out, routine->name);
-        buffer_drain(out);
-    }
+    put_routine_names((struct routines){model->routines.items, model->routines.count}, out);
     FOR_EACH (const struct variable, variable, model->variables) {
         put_string(out, variable->name);
         buffer_drain(out);

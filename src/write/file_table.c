@@ -22,24 +22,23 @@ void file_table_clear(struct file_table *table)
         table->places[table->items[--table->count]] = NONE;
 }
 
-static void add_file(struct file_table *table, uint32_t file)
+void file_table_add_calls(struct file_table *table, const struct model *model,
+                          const struct routine *routine)
 {
-    if (table->places[file] == NONE) {
-        table->places[file] = (uint32_t)table->count;
-        table->items[table->count++] = file;
-    }
+    const struct scope *root = scope_of(model, routine);
+    for (uint32_t i = 1; root && i <= root->inner_count; i++)
+        if (root[i].call_line)
+            file_table_use(table, root[i].call_file);
 }
 
 void file_table_add(struct file_table *table, const struct model *model, const struct range *range)
 {
-    uint32_t last = NONE;
+    uint32_t last_page = NONE;
     FOR_EACH (const struct routine, routine, routines_of(model, range)) {
-        FOR_EACH (const struct line, line, lines_of(model, routine))
-            if (line->file != last)
-                add_file(table, last = line->file);
-        const struct scope *root = scope_of(model, routine);
-        for (uint32_t i = 1; root && i <= root->inner_count; i++)
-            if (root[i].call_line)
-                add_file(table, root[i].call_file);
+        FOR_EACH (const struct line_row, row, lines_of(model, routine))
+            if (row->place / LINES_IN_A_PAGE != last_page)
+                file_table_use(
+                    table, model->lines.pages.items[last_page = row->place / LINES_IN_A_PAGE].file);
+        file_table_add_calls(table, model, routine);
     }
 }

@@ -20,20 +20,23 @@ static void check_model(const struct model *model)
             strlen(routine->name.at) != routine->name.size ||
             !model_range_at(model, routine->start, NULL))
             abort();
-        FOR_EACH (const struct line, line, lines_of(model, routine))
-            if (line->rva - routine->start >= routine->size || line->file >= model->files.count ||
-                !model->files.items[line->file].size)
+        FOR_EACH (const struct line_row, row, lines_of(model, routine)) {
+            struct line line = line_of_row(model->lines.pages.items, *row);
+            if (line.rva - routine->start >= routine->size || line.file >= model->files.count ||
+                !model->files.items[line.file].size)
                 abort();
+        }
         reached = routine_end(routine);
     }
     reached = 0;
-    FOR_EACH (const struct frame_row, row, model->frames) {
-        if (row->rva < reached ||
-            (row + 1 == row_limit ? row->rule != NONE
-                                  : row->rule != NONE && row[1].rva <= row->rva))
+    struct ruled_spans spans = {0};
+    frames_list(&model->frames, &spans);
+    FOR_EACH (const struct ruled_span, span, spans) {
+        if (span->start < reached || span->end <= span->start)
             abort();
-        reached = row->rva;
+        reached = span->end;
     }
+    free(spans.items);
 }
 
 static void describe_locations(const struct model *model)

@@ -50,18 +50,18 @@ START_TEST(lines_in_any_order_reach_their_routines)
     for (size_t i = 0; i < COUNT_OF(rvas); i++) {
         rvas[i] = i && random_below(&seed, 4) ? MIN(rvas[i - 1] + random_below(&seed, 9), 0x1FFF)
                                               : 0x1000 + random_below(&seed, 0x1000);
-        REQUIRE(ARRAY_PUSH(model.lines, (struct line){rvas[i], rvas[i], 0}));
+        REQUIRE(line_table_add(&model.lines, (struct line){rvas[i], rvas[i], 0}));
     }
     ck_assert(model_finish(&model, &dropped));
     for (size_t i = 0; i < COUNT_OF(rvas); i++) {
         const struct routine *routine = model_routine_at(&model, rvas[i]);
-        REQUIRE(routine && model_line_at(&model, routine, rvas[i])->number == rvas[i]);
+        REQUIRE(routine && model_line_at(&model, routine, rvas[i]).number == rvas[i]);
     }
     uint32_t reached = 0;
     FOR_EACH (const struct routine, routine, model.routines) {
         REQUIRE(routine->start >= reached && routine->size && routine->name.size);
         reached = routine->start;
-        FOR_EACH (const struct line, line, lines_of(&model, routine)) {
+        FOR_EACH (const struct line_row, line, lines_of(&model, routine)) {
             REQUIRE(line->rva >= reached && line->rva < routine_end(routine));
             reached = line->rva + 1;
         }

@@ -39,7 +39,9 @@ struct borland_map {
     struct buffer scratch;
     uint64_t
         public_count; /* for ilink: the rows by name, of which those by value must not fall short */
-    uint64_t publics_at; /* the offset of their heading's words */
+    uint64_t publics_at;  /* the offset of their heading's words */
+    uint64_t publics_end; /* of the heading after them, once they have been read */
+    uint64_t lines_from;  /* about where the lines start, and most often a little before */
 };
 
 /* segments.c */
@@ -71,9 +73,17 @@ struct text ilink_unit_name(struct text module);
 bool ilink_add_public(struct borland_map *map, struct line_reader *reader, bool is_code,
                       uint32_t unit, uint32_t rva, struct text name);
 
-/* These two may run at the same time. Each starts at the publics' heading. */
+/* The blocks of lines whose headings start in a stretch of the map, and where they go. */
+struct line_blocks {
+    uint64_t start, end;
+    struct model *model; /* only its lines and files are used */
+    uint64_t dropped_count;
+};
+
+/* These may all run at the same time. The first starts at the publics' heading. */
 bool borland_read_publics(struct borland_map *map, struct line_reader *reader);
-bool borland_read_lines(struct borland_map *map, struct line_reader *reader);
+bool borland_read_lines(const struct borland_map *map, struct line_reader *reader,
+                        struct line_blocks *blocks);
 
 /* publics.c: EurekaLog lists only the units that have lines. This gives the other routines a range,
  * in the unit that their name starts with. */

@@ -4,6 +4,9 @@
 /* "1 0001:00000000" and a blank. */
 enum { SHORTEST_RECORD = 16 };
 
+/* As Delphi writes them, "    31 0001:00026710": six columns for the number. */
+enum { USUAL_RECORD = 20, USUAL_NUMBER_WIDTH = 6 };
+
 struct block {
     struct buffer heading; /* holds the unit and the path */
     struct text unit, path;
@@ -24,6 +27,27 @@ static inline bool scan_record(const char **at, uint32_t *number, struct map_add
         ++*at;
     while (is_blank(**at));
     return scan_address(at, address);
+}
+
+/* The same for a record of the usual width. With its places known, it takes half the time. */
+static inline bool scan_usual_record(const char *at, uint32_t *number, struct map_address *address)
+{
+    uint64_t columns = load64(at) << 8 * (8 - USUAL_NUMBER_WIDTH) | load16("  ");
+    uint64_t blanks = bytes_between(columns, ' ', ' '), digits = bytes_between(columns, '0', '9');
+    uint64_t label = load32(at + 7) | (uint64_t)load32("0000") << 32, offset = load64(at + 12);
+    /* The blanks come first, so their bits are all below the lowest digit's. */
+    if ((blanks | digits) != EACH_BYTE(0x80) || blanks >= (digits & -digits) || at[6] != ' ' ||
+        at[11] != ':' || hex_digits(offset) != EACH_BYTE(0x80))
+        return false;
+    *number = digits_value(columns, 8, 10);
+    address->offset = digits_value(offset, 8, 16);
+    if (label ==
+        EACH_BYTE('0') + (UINT64_C(1) << 24)) { /* nearly all code is in the first segment */
+        address->label = 1;
+        return true;
+    }
+    address->label = digits_value(label, 4, 16);
+    return hex_digits(label) == EACH_BYTE(0x80);
 }
 
 bool borland_is_line_row(struct text row)
@@ -85,47 +109,53 @@ static bool add_file(struct model *model, struct line_reader *reader, struct blo
     return block->file != NONE;
 }
 
-static bool read_row(struct borland_map *map, struct line_reader *reader, struct block *block,
-                     struct text row)
+static bool read_row(const struct borland_map *map, struct line_reader *reader,
+                     struct line_blocks *blocks, struct block *block, struct text row)
 {
-    struct model *model = map->model;
-    if (!ARRAY_RESERVE(model->lines, row.size / (SHORTEST_RECORD - 1) + 1))
-        return false;
-    struct line *line = model->lines.items + model->lines.count;
-    for (const char *at = row.at; at < text_end(row);) {
+    struct model *model = blocks->model;
+    size_t indent = row_indent(reader, row);
+    bool is_usual = (indent + row.size) % USUAL_RECORD == 0;
+    for (const char *at = row.at - (is_usual ? indent : 0); at < text_end(row);) {
         uint32_t number;
         struct map_address address;
-        if (!scan_record(&at, &number, &address))
+        if ((is_usual =
+                 is_usual && at[USUAL_RECORD] <= ' ' && scan_usual_record(at, &number, &address)))
+            at += USUAL_RECORD;
+        else if (!scan_record(&at, &number, &address))
             return row_malformed(reader, row, "31 0001:00026710    32 0001:0002672F");
         if (address.label != block->label || address.offset - block->first >= block->size ||
             !number) {
             if (!number || !enter_range(map, block, address)) {
-                map->source->dropped.lines++;
+                blocks->dropped_count++;
                 continue;
             }
             if (block->file == NONE && !add_file(model, reader, block))
                 return false;
         }
-        *line++ = (struct line){block->rva + (uint32_t)address.offset, number, block->file};
+        if (!line_table_add(&model->lines, (struct line){block->rva + (uint32_t)address.offset,
+                                                         number, block->file}))
+            return false;
     }
-    model->lines.count = (size_t)(line - model->lines.items);
     return true;
 }
 
-bool borland_read_lines(struct borland_map *map, struct line_reader *reader)
+bool borland_read_lines(const struct borland_map *map, struct line_reader *reader,
+                        struct line_blocks *blocks)
 {
+    line_reader_seek(reader, blocks->start);
     if (!skip_to(reader, LINES_HEADING))
         return true;
     /* Pages that stay untouched cost nothing, and the array need not move as it fills. */
     uint64_t most = (reader->file->size - line_reader_position(reader)) / SHORTEST_RECORD;
-    bool succeeded = ARRAY_RESERVE(map->model->lines, MIN(most, (uint64_t)16 << 20));
+    bool succeeded = ARRAY_RESERVE(blocks->model->lines, MIN(most, (uint64_t)16 << 20));
     struct block block = {0};
     struct text row;
     while (succeeded && next_row(reader, &row)) {
-        if (!is_digit(*row.at) && text_starts(row, LINES_HEADING))
+        bool starts_block = !is_digit(*row.at) && text_starts(row, LINES_HEADING);
+        if (starts_block && reader->row_offset + row_indent(reader, row) < blocks->end)
             succeeded = start_block(&block, reader, row);
         else if (is_digit(*row.at) || !borland_is_heading(row))
-            succeeded = read_row(map, reader, &block, row);
+            succeeded = read_row(map, reader, blocks, &block, row);
         else
             break;
     }

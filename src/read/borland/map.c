@@ -149,13 +149,37 @@ static bool count_publics_by_name(struct borland_map *map, struct line_reader *r
     return true;
 }
 
-/* The list by value is in the order that the model wants. The one by name only repeats it. */
-static bool find_publics(struct borland_map *map, struct line_reader *reader)
+/* Whether the first whole rows after an offset are those of publics or their heading. */
+static bool lies_in_publics(struct line_reader *reader, uint64_t offset)
 {
-    map->publics_at = reader->row_offset;
-    line_reader_seek(reader, map->publics_at);
-    if (skip_to(reader, PUBLICS_BY_VALUE))
-        map->publics_at = line_reader_position(reader);
+    struct text row;
+    struct map_address address;
+    line_reader_seek(reader, offset);
+    return skip_to(reader, "\n") && next_row(reader, &row) &&
+           (scan_address(&row.at, &address) || is_publics_heading(row));
+}
+
+/* The list by value is in the order that the model wants, and the one by name only repeats it. Half
+ * of a map is thus not worth reading. Halving finds about where the two lists end, and since they
+ * are equally long, the second starts in the middle. In a map that is laid out otherwise, it is
+ * searched for. */
+static bool find_lists(struct borland_map *map, struct line_reader *reader)
+{
+    enum { NEAR = 128 << 10 };
+    uint64_t start = reader->row_offset, low = start;
+    for (uint64_t high = reader->file->size; high - low > NEAR;) {
+        uint64_t middle = low + (high - low) / 2;
+        *(lies_in_publics(reader, middle) ? &low : &high) = middle;
+    }
+    uint64_t middle = start + (low - start) / 2;
+    line_reader_seek(reader, middle - MIN(middle - start, (uint64_t)NEAR));
+    bool is_found = skip_to(reader, PUBLICS_BY_VALUE);
+    if (!is_found) {
+        line_reader_seek(reader, start);
+        is_found = skip_to(reader, PUBLICS_BY_VALUE);
+    }
+    map->publics_at = is_found ? line_reader_position(reader) : start;
+    map->lines_from = MAX(low, map->publics_at);
     return !reader->has_failed;
 }
 
@@ -182,17 +206,48 @@ static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_r
     if (!is_publics_heading(row))
         return fail_not_detailed(map, "list of publics", report);
     return (!map->is_ilink || count_publics_by_name(map, reader, row)) &&
-           model_settle_ranges(map->model) && find_publics(map, reader);
+           model_settle_ranges(map->model) && find_lists(map, reader);
 }
+
+/* In a large map the lines take twice as long as the publics. So their last part is a task of its
+ * own. */
+struct lists {
+    struct borland_map *map;
+    struct line_blocks lines[2];
+};
 
 static bool read_list(void *context, size_t list, m2d_report *report)
 {
-    struct borland_map *map = context;
+    struct lists *lists = context;
+    struct borland_map *map = lists->map;
     struct line_reader reader;
     line_reader_open(&reader, &map->source->file, map->source->encoding, report);
     line_reader_seek(&reader, map->publics_at);
-    bool succeeded = list ? borland_read_lines(map, &reader) : borland_read_publics(map, &reader);
+    bool succeeded = list ? borland_read_lines(map, &reader, &lists->lines[list - 1])
+                          : borland_read_publics(map, &reader);
     return line_reader_close(&reader) && succeeded;
+}
+
+static bool read_lists(struct borland_map *map, m2d_report *report)
+{
+    struct source *source = map->source;
+    struct model last_part = {0};
+    uint64_t size = source->file.size, last_from = size - (size - map->lines_from) / 10 * 3;
+    struct lists lists = {
+        map, {{map->lines_from, last_from, map->model, 0}, {last_from, size, &last_part, 0}}};
+    bool succeeded =
+        parallel_run(3, size < PARALLEL_SIZE ? 1 : source->threads, read_list, &lists, report);
+    /* Rows that only look like publics may have misled the halving. Those lines are then read
+     * again. */
+    if (succeeded && map->lines_from > map->publics_end) {
+        lists.lines[0] = (struct line_blocks){map->publics_end, last_from, map->model, 0};
+        map->model->lines.count = 0;
+        succeeded = read_list(&lists, 1, report);
+    }
+    source->dropped.lines += lists.lines[0].dropped_count + lists.lines[1].dropped_count;
+    succeeded = succeeded && model_append(map->model, &last_part);
+    model_free(&last_part);
+    return succeeded;
 }
 
 static bool read_borland_map(struct source *source, struct model *model, m2d_report *report)
@@ -202,9 +257,7 @@ static bool read_borland_map(struct source *source, struct model *model, m2d_rep
     struct line_reader reader;
     line_reader_open(&reader, &source->file, source->encoding, report);
     bool succeeded = read_head(&map, &reader, report);
-    succeeded = line_reader_close(&reader) && succeeded &&
-                parallel_run(2, source->file.size < PARALLEL_SIZE ? 1 : source->threads, read_list,
-                             &map, report) &&
+    succeeded = line_reader_close(&reader) && succeeded && read_lists(&map, report) &&
                 (!map.is_rewritten || borland_cover_publics(model));
     buffer_close(&map.scratch);
     free(map.spellings.items);

@@ -55,6 +55,7 @@ static bool read_rows(struct borland_map *map, struct line_reader *reader,
                 map, reader, segment->use == SEGMENT_CODE, range ? range->unit : 0, rva, name))
             return false;
     }
+    map->publics_end = reader->row_offset;
     return count >= map->public_count || reader->has_failed ||
            borland_fail_cut(reader, "it has fewer publics by value than by name");
 }

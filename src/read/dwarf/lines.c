@@ -138,9 +138,9 @@ static inline void add_row(struct dwarf_reader *reader, struct line_state *state
     if (state->file == NONE || rva >= UINT32_MAX)
         reader->dropped.lines += line != 0;
     else
-        decoder_note(
-            &reader->decoder,
-            ARRAY_PUSH(model->lines, (struct line){(uint32_t)rva, (uint32_t)line, state->file}));
+        decoder_note(&reader->decoder,
+                     line_table_add(&model->lines,
+                                    (struct line){(uint32_t)rva, (uint32_t)line, state->file}));
 }
 
 static void run_extended(struct dwarf_reader *reader, struct line_state *state,

@@ -174,8 +174,8 @@ static bool end_painting(struct site_reader *reader)
     for (uint32_t i = 0; i < reader->paint.count; i++)
         if ((i ? paint[i].number != paint[i - 1].number || paint[i].file != paint[i - 1].file
                : paint[i].number) &&
-            !ARRAY_PUSH(reader->model->lines,
-                        (struct line){reader->routine->start + i, paint[i].number, paint[i].file}))
+            !line_table_add(&reader->model->lines, (struct line){reader->routine->start + i,
+                                                                 paint[i].number, paint[i].file}))
             return false;
     reader->paint.count = reader->depth = 0;
     return true;
@@ -231,16 +231,17 @@ bool pdb_read_inline_sites(struct pdb_reader *pdb, struct cursor symbols, struct
                                  .checksums = pdb_subsection(subsections, SUBSECTION_CHECKSUMS),
                                  .budget = PAINT_FOR_A_BYTE *
                                            ((uint64_t)symbols.size + subsections.size)};
-    struct lines own = {model->lines.count > first_line ? model->lines.items + first_line : NULL,
-                        model->lines.count - first_line};
-    bool succeeded =
-        (!own.items || ARRAY_APPEND(reader.outer_lines, own)) && ARRAY_SORT(reader.outer_lines);
+    struct lines own = lines_between(&model->lines, first_line, model->lines.count);
+    bool succeeded = true;
+    for (size_t i = 0; i < own.count; i++)
+        succeeded = succeeded && ARRAY_PUSH(reader.outer_lines, line_in(own, i));
+    succeeded = succeeded && ARRAY_SORT(reader.outer_lines);
     model->lines.count = first_line;
     succeeded = succeeded && load_ids(pdb) &&
                 read_starts(&reader, pdb_subsection(subsections, SUBSECTION_INLINEES)) &&
                 read_sites(&reader, symbols, first_routine);
     FOR_EACH (const struct line, line, reader.outer_lines)
-        succeeded = succeeded && (line->file == NONE || ARRAY_PUSH(model->lines, *line));
+        succeeded = succeeded && (line->file == NONE || line_table_add(&model->lines, *line));
     free(reader.starts.items);
     free(reader.outer_lines.items);
     free(reader.paint.items);

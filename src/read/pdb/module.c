@@ -88,13 +88,13 @@ static bool read_line_blocks(struct pdb_reader *reader, struct cursor in, struct
             return false;
         while (rows.size) {
             uint32_t offset = take32(&rows), number = take32(&rows) & LINE_NUMBER_MASK;
-            if (offset < size)
-                model->lines.items[model->lines.count++] = (struct line){
-                    start + offset,
-                    number == LINE_HIDDEN || number == LINE_ALWAYS_STEP ? 0 : number, *file};
+            number = number == LINE_HIDDEN || number == LINE_ALWAYS_STEP ? 0 : number;
+            if (offset < size &&
+                !line_table_add(&model->lines, (struct line){start + offset, number, *file}))
+                return false;
         }
-        if (!in.size)
-            model->lines.items[model->lines.count++] = (struct line){start + size, 0, *file};
+        if (!in.size && !line_table_add(&model->lines, (struct line){start + size, 0, *file}))
+            return false;
     }
     return true;
 }

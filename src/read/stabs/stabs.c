@@ -270,8 +270,8 @@ static void read_line(struct stab_walk *walk, struct stab stab)
     if (stab.value && !walk->first_statement)
         walk->first_statement = rva;
     walk->last_line_at = MAX(walk->last_line_at, rva);
-    stabs_noting(&walk->reader,
-                 ARRAY_PUSH(walk->reader.model->lines, (struct line){rva, stab.line, walk->file}));
+    stabs_noting(&walk->reader, line_table_add(&walk->reader.model->lines,
+                                               (struct line){rva, stab.line, walk->file}));
 }
 
 static void read_stab(struct stab_walk *walk, struct stab stab)

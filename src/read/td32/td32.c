@@ -201,10 +201,10 @@ static bool read_line_block(struct td32 *td32, struct cursor in, uint32_t name, 
         if (*file == NONE && rva && number &&
             (*file = names_add(&model->files, td32_keep(td32, td32_raw_name(td32, name)))) == NONE)
             return false;
-        if (rva && number)
-            model->lines.items[model->lines.count++] = (struct line){rva, number, *file};
-        else
+        if (!rva || !number)
             td32->source->dropped.lines++;
+        else if (!line_table_add(&model->lines, (struct line){rva, number, *file}))
+            return false;
     }
     return true;
 }

@@ -22,12 +22,17 @@ void entry_name(struct entry *entry, struct text name)
 
 void entry_end(struct entry *entry, struct shapes *shapes)
 {
-    struct text shape = {(const char *)entry->shape, entry->shape_size};
-    if (shapes->last >= shapes->all.count || !text_equal(shapes->all.items[shapes->last], shape))
-        shapes->last = names_add(&shapes->all, shape);
-    entry->out->has_failed |= shapes->last == NONE;
-    /* The number has one byte of LEB128. The writer's code allows far fewer shapes than that. */
-    assert(shapes->all.count < 0x80);
+    if (shapes->keys[shapes->last] != entry->key) {
+        for (shapes->last = 0;
+             shapes->last < shapes->all.count && shapes->keys[shapes->last] != entry->key;)
+            shapes->last++;
+        assert(shapes->last < MAX_SHAPES);
+        shapes->keys[shapes->last] = entry->key;
+        if (shapes->last == shapes->all.count)
+            entry->out->has_failed |=
+                names_add(&shapes->all,
+                          (struct text){(const char *)entry->shape, entry->shape_size}) == NONE;
+    }
     buffer_patch(entry->out, entry->number_at, shapes->last + 1, 1);
 }
 

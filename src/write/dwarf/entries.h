@@ -9,10 +9,14 @@
 #include "base/names.h"
 #include "formats/dwarf.h"
 
+/* A shape's number has one byte of LEB128. The writer's code allows far fewer than that. */
+enum { MAX_SHAPES = 0x7F };
+
 /* Each shape as .debug_abbrev has it, without its number and its two closing zeros. */
 struct shapes {
     struct names all;
-    uint32_t last; /* the one that was used last, which most entries repeat */
+    uint64_t keys[MAX_SHAPES]; /* for each */
+    uint32_t last;             /* the one that was used last, which most entries repeat */
 };
 
 struct entry {
@@ -20,6 +24,7 @@ struct entry {
     size_t number_at;
     size_t shape_size;
     uint8_t shape[48];
+    uint64_t key; /* a hash of the shape, which the compiler can mostly work out beforehand */
 };
 
 /* The buffer must not be drained until entry_end. Children, if it has any, end with a zero byte. */
@@ -31,6 +36,7 @@ static inline void entry_begin(struct entry *entry, uint8_t tag, bool has_childr
     entry->shape[0] = tag;
     entry->shape[1] = has_children;
     entry->shape_size = 2;
+    entry->key = 2U * tag + has_children;
     put_number(out, 0, 1);
 }
 
@@ -39,6 +45,7 @@ static inline void entry_attribute(struct entry *entry, uint16_t name, uint8_t f
 {
     uint8_t *end = store_uleb(entry->shape + entry->shape_size, name);
     *end++ = form;
+    entry->key = (entry->key * UINT64_C(0x9E3779B97F4A7C15)) ^ ((uint64_t)name << 8 | form);
     entry->shape_size = (size_t)(end - entry->shape);
 }
 

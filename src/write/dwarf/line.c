@@ -19,7 +19,7 @@ enum { MAX_ROW_BYTES = 20, MAX_SEQUENCE_BYTES = 32 };
 
 struct machine {
     const struct model *model;
-    const uint32_t *places;
+    struct file_table *files;
     struct line now;
     uint32_t end; /* of the open sequence's last routine, or 0 */
 };
@@ -48,7 +48,7 @@ static void put_header(const struct model *model, const struct file_table *files
 static uint8_t *set_file(uint8_t *at, const struct machine *machine, uint32_t file)
 {
     *at++ = LNS_SET_FILE;
-    return store_uleb(at, machine->places[file] + 1);
+    return store_uleb(at, file_table_use(machine->files, file) + 1);
 }
 
 /* Wine takes a leading 0 byte for the end of the program, so the file comes before the address. */
@@ -109,29 +109,38 @@ static void put_routine(struct machine *machine, const struct routine *routine, 
         lines.count ? buffer_room(out, lines.count * MAX_ROW_BYTES + MAX_SEQUENCE_BYTES) : NULL;
     if (!at)
         return;
-    if (machine->end != lines.items->rva)
-        at = start_sequence(end_sequence(at, machine), machine, lines.items);
-    struct line now = machine->now;
-    FOR_EACH (const struct line, line, lines) {
-        at = store_row(at, machine, now, *line);
-        now = *line;
+    struct line now = line_in(lines, 0);
+    if (machine->end != now.rva)
+        at = start_sequence(end_sequence(at, machine), machine, &now);
+    now = machine->now;
+    for (size_t i = 0; i < lines.count; i++) {
+        struct line line = line_in(lines, i);
+        at = store_row(at, machine, now, line);
+        now = line;
     }
     machine->now = now;
     machine->end = routine_end(routine);
     buffer_advance(out, at);
 }
 
+/* The header lists the files, which are known only after the rows. So those go through `rows`. */
 static void put_program(const struct model *model, const struct range *range,
-                        const struct file_table *files, struct buffer *out)
+                        struct file_table *files, struct buffer *rows, struct buffer *out)
 {
-    struct machine machine = {.model = model, .places = files->places};
+    struct machine machine = {.model = model, .files = files};
+    rows->count = 0;
+    file_table_clear(files);
+    FOR_EACH (const struct routine, routine, routines_of(model, range)) {
+        put_routine(&machine, routine, rows);
+        if (routine->scope)
+            file_table_add_calls(files, model, routine);
+    }
+    uint8_t *at = buffer_room(rows, MAX_SEQUENCE_BYTES);
+    if (at)
+        buffer_advance(rows, end_sequence(at, &machine));
     size_t length = begin_length(out, 4);
     put_header(model, files, out);
-    FOR_EACH (const struct routine, routine, routines_of(model, range))
-        put_routine(&machine, routine, out);
-    uint8_t *at = buffer_room(out, MAX_SEQUENCE_BYTES);
-    if (at)
-        buffer_advance(out, end_sequence(at, &machine));
+    put_text(out, buffer_text(rows));
     end_length(out, length, 4);
 }
 
@@ -149,14 +158,14 @@ void dwarf_write_lines(void *context, struct buffer *out)
 {
     struct dwarf *dwarf = context;
     uint64_t start = dwarf_begin_section(dwarf, ".debug_line", out);
+    struct buffer rows = {0};
     FOR_EACH (struct dwarf_unit, unit, dwarf->units) {
         if (out->has_failed)
             break;
-        file_table_clear(&dwarf->files);
-        file_table_add(&dwarf->files, dwarf->model, unit->range);
-        unit->file = main_file(dwarf->model, unit->range, &dwarf->files);
         unit->line_offset = (uint32_t)(buffer_position(out) - start);
-        put_program(dwarf->model, unit->range, &dwarf->files, out);
+        put_program(dwarf->model, unit->range, &dwarf->files, &rows, out);
+        unit->file = main_file(dwarf->model, unit->range, &dwarf->files);
         buffer_drain(out);
     }
+    out->has_failed |= !buffer_close(&rows);
 }

@@ -102,10 +102,10 @@ static void put_lines(const struct model *model, const struct routine *routine, 
     for (size_t next = 0; next < lines.count;) {
         uint8_t *block = at;
         size_t first = next;
-        uint32_t file = lines.items[first].file;
-        for (at += BLOCK_HEADER_SIZE; next < lines.count && lines.items[next].file == file;
+        uint32_t file = line_in(lines, first).file;
+        for (at += BLOCK_HEADER_SIZE; next < lines.count && line_in(lines, next).file == file;
              next++) {
-            struct line line = lines.items[next];
+            struct line line = line_in(lines, next);
             at = store(store(at, line.rva - routine->start, 4),
                        (line.number <= LINE_NUMBER_MASK ? line.number : 0) | LINE_IS_STATEMENT, 4);
         }
@@ -122,25 +122,22 @@ static void put_own_lines(struct procedure_writer *writer, const struct routine 
     const struct model *model = writer->pdb->model;
     const struct scope *root = scope_of(model, routine);
     struct buffer *out = &writer->stream->buffer;
-    ARRAY(struct line) rows = {0};
+    struct line_table rows = {0};
     if (!root || !has_inlined_calls(root)) {
         put_lines(model, routine, lines_of(model, routine), writer->file_entries, out);
         return;
     }
-    if (list_frame_lines(model, routine, root, &writer->lines) &&
-        ARRAY_RESERVE(rows, writer->lines.count)) {
-        FOR_EACH (const struct line_span, line, writer->lines) {
-            uint32_t file =
-                line->number || !rows.count ? line->file : rows.items[rows.count - 1].file;
-            if (line->number || rows.count)
-                rows.items[rows.count++] = (struct line){line->start, line->number, file};
-        }
-        put_lines(model, routine, (struct lines){rows.items, rows.count}, writer->file_entries,
-                  out);
-    } else {
-        out->has_failed = true;
+    bool succeeded = list_frame_lines(model, routine, root, &writer->lines);
+    uint32_t file = NONE;
+    FOR_EACH (const struct line_span, line, writer->lines) {
+        file = line->number ? line->file : file;
+        succeeded =
+            succeeded &&
+            (file == NONE || line_table_add(&rows, (struct line){line->start, line->number, file}));
     }
-    free(rows.items);
+    out->has_failed |= !succeeded;
+    put_lines(model, routine, lines_between(&rows, 0, rows.count), writer->file_entries, out);
+    line_table_free(&rows);
 }
 
 static void put_inlinees(struct procedure_writer *writer)
