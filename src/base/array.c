@@ -77,8 +77,8 @@ static bool is_sorted(const uint8_t *items, size_t count, size_t item_size)
 }
 
 /* One pass of a radix sort. False, with nothing moved, if all keys agree in this byte. */
-static bool distribute(const uint8_t *from, uint8_t *to, size_t count, size_t item_size,
-                       size_t byte)
+static inline __attribute__((always_inline)) bool
+distribute(const uint8_t *from, uint8_t *to, size_t count, size_t item_size, size_t byte)
 {
     size_t starts[257] = {0};
     for (size_t i = 0; i < count; i++)
@@ -102,7 +102,10 @@ bool sort_by_key(void *items, size_t count, size_t item_size)
     uint8_t *current = items;
     for (size_t byte = 0; byte < sizeof(uint32_t); byte++) {
         uint8_t *other = current == spare ? items : spare;
-        if (distribute(current, other, count, item_size, byte))
+        /* With its size known, an item is moved without a call. */
+        if (item_size == 8    ? distribute(current, other, count, 8, byte)
+            : item_size == 12 ? distribute(current, other, count, 12, byte)
+                              : distribute(current, other, count, item_size, byte))
             current = other;
     }
     if (current == spare)

@@ -4,7 +4,7 @@
 
 #include "model/scopes.h"
 
-enum { FIRST_TABLE_SIZE = 1 << 16, SUBTABLE_SIZE = 256, MAX_TABLE_SIZE = 1 << 18 };
+enum { FIRST_TABLE_SIZE = 1 << 16, SUBTABLE_SIZE = 256, MAX_TABLE_SIZE = 1 << 20 };
 
 struct decoded {
     ZydisDecodedInstruction about;
@@ -257,7 +257,8 @@ static void remember(struct instruction_decoder *decoder, const uint8_t *bytes, 
     size_t index = first_index(bytes);
     for (size_t i = 2; i < deciding; i++) {
         if (decoder->items[index].action != ACTION_LOOK_FURTHER) {
-            if (decoder->count >= MAX_TABLE_SIZE || !ARRAY_RESERVE(*decoder, SUBTABLE_SIZE))
+            if (decoder->may_meet_noise || decoder->count >= MAX_TABLE_SIZE ||
+                !ARRAY_RESERVE(*decoder, SUBTABLE_SIZE))
                 return;
             memset(decoder->items + decoder->count, 0, SUBTABLE_SIZE * sizeof shape);
             decoder->items[index] = acting(ACTION_LOOK_FURTHER, (uint8_t)(decoder->count >> 8),

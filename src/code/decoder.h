@@ -94,6 +94,7 @@ struct instruction_decoder {
     uint8_t ignored[256];   /* for each first byte, all bits if the second does not count */
     struct instruction_shape latest; /* that was decoded slowly */
     bool is64;
+    bool may_meet_noise; /* which would fill subtables that no code needs, so none is added */
 };
 
 bool instruction_decoder_start(struct instruction_decoder *decoder);

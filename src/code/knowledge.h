@@ -51,19 +51,19 @@ struct known_chunk {
 /* The code from one listed routine up to the next. It ends where the next piece starts. */
 struct piece {
     uint32_t start;
-    bool is_code;            /* otherwise it stands for the gap after a section */
-    bool is_listed;          /* a listed routine starts at its start */
-    bool has_unlisted_start; /* a call has led to some place in it */
-    /* What the listed routine pops, if it plainly returns. It is then not among its chunk's
-     * procedures. */
-    uint16_t pops;
+    bool is_code : 1;            /* otherwise it stands for the gap after a section */
+    bool is_listed : 1;          /* a listed routine starts at its start */
+    bool has_unlisted_start : 1; /* a call has led to some place in it */
+    /* The bytes that the listed routine pops, if it plainly returns. It is then not among its
+     * chunk's procedures. */
+    uint8_t pops;
 
     /* During a round, only its own chunk's thread looks at these. */
-    uint16_t found_pops;
+    uint8_t found_pops;
     bool is_settled; /* another round would find nothing new */
 };
 
-enum { BUCKET_SIZE = 256, NO_PLAIN_POPS = UINT16_MAX };
+enum { BUCKET_SIZE = 256, NO_PLAIN_POPS = UINT8_MAX };
 
 struct knowledge {
     const struct pe_image *image;

@@ -98,7 +98,7 @@ static void keep_procedure(struct examination *examination, bool is_listed, bool
     if (is_listed)
         examination->listed_end = procedure.end;
     if (is_listed && procedure.ending == ENDING_RETURNS && procedure.detail < NO_PLAIN_POPS)
-        examination->piece->found_pops = (uint16_t)procedure.detail;
+        examination->piece->found_pops = (uint8_t)procedure.detail;
     else
         examination->has_memory &= ARRAY_PUSH(examination->findings->procedures, procedure);
 }
@@ -206,7 +206,9 @@ enum first_look look_at_piece(struct examiner *examiner, const struct piece *pie
     struct walk *walk = &examiner->walk;
     if (!piece->is_listed || !walk_begin_piece(walk, piece, bytes))
         return LOOKS_UNCLEAR;
+    walk->decoder.may_meet_noise = true;
     walk_from(walk, piece->start, &ENTRY_STATE);
+    walk->decoder.may_meet_noise = false;
     FOR_EACH (const struct correction, correction, walk->corrections)
         if (correction->kind == CALL_NEVER_RETURNS)
             return LOOKS_LIKE_DATA;

@@ -3,11 +3,15 @@
 #include "code/passes.h"
 #include "model/naming.h"
 
-static struct routine *nameless_thunk(struct model *model, const struct procedure *procedure)
+/* `next` is the index of a routine that starts no later. It moves on, for the next procedure. */
+static struct routine *nameless_thunk(struct model *model, const struct procedure *procedure,
+                                      size_t *next)
 {
-    uint32_t index =
-        only_jumps_on(procedure) ? ARRAY_FIND(model->routines, procedure->start) : NONE;
-    struct routine *routine = index == NONE ? NULL : &model->routines.items[index];
+    while (*next < model->routines.count && model->routines.items[*next].start < procedure->start)
+        ++*next;
+    struct routine *routine = only_jumps_on(procedure) && *next < model->routines.count
+                                  ? &model->routines.items[*next]
+                                  : NULL;
     return routine && routine->start == procedure->start &&
                    (routine->naming == NAMING_MADE_UP
                         ? routine->size <= LONGEST_THUNK
@@ -21,9 +25,10 @@ bool name_thunks(struct model *model, struct code *code, m2d_report *report)
     (void)report;
     struct import_names imports = {0};
     struct buffer name = {0};
+    size_t next = 0;
     bool succeeded = true, has_imports = model->layout.is64;
     FOR_EACH (const struct procedure, procedure, code->survey.procedures) {
-        struct routine *thunk = succeeded ? nameless_thunk(model, procedure) : NULL;
+        struct routine *thunk = succeeded ? nameless_thunk(model, procedure, &next) : NULL;
         if (!thunk)
             continue;
         name.count = 0;

@@ -6,6 +6,7 @@
 #include "convert/replacing.h"
 #include "model/naming.h"
 #include "pe/debug_link.h"
+#include "write/pdb/spelling.h"
 
 /* Looks through an earlier conversion. Where that fails, `original` is the image as it is. */
 static bool open_original(struct conversion *conversion, m2d_report *faults)
@@ -175,6 +176,14 @@ static bool check_places(void *context)
     return store_settle(conversion);
 }
 
+static bool writes_only_pdb(const struct workspace *space)
+{
+    bool has_other = !space->options->read_only && !space->options->no_dwarf;
+    for (size_t i = 0; i < OUTPUT_KIND_COUNT; i++)
+        has_other |= space->job->sides[i] && OUTPUT_KINDS[i] != &PDB_OUTPUT;
+    return !has_other;
+}
+
 static bool convert(struct conversion *conversion, struct settings *settings)
 {
     struct workspace *space = &conversion->space;
@@ -197,7 +206,8 @@ static bool convert(struct conversion *conversion, struct settings *settings)
         !(workspace_write_image(space) &&
           check_output_replaceable(space, conversion->original.digest, &conversion->program)))
         return false;
-    return write_outputs(conversion) && (!options->symbol_store || store_stage(conversion)) &&
+    return (!writes_only_pdb(space) || pdb_respell(&conversion->model, space->threads)) &&
+           write_outputs(conversion) && (!options->symbol_store || store_stage(conversion)) &&
            workspace_publish(space, check_places, conversion);
 }
 

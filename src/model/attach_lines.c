@@ -161,8 +161,7 @@ static void drop_lines_without_file(struct model *model, struct dropped *dropped
 bool model_attach_lines(struct model *model, const struct fences *fences, struct dropped *dropped)
 {
     struct strays strays = {0};
-    free(model->lines.page_indices.slots);
-    model->lines.page_indices = (struct number_map){0};
+    line_table_settle(&model->lines);
     drop_lines_without_file(model, dropped);
     bool succeeded = keep_runs(model, &strays) && ARRAY_SORT(strays) &&
                      place_strays(model, &strays, fences, dropped);

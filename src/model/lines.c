@@ -29,12 +29,20 @@ bool line_table_turn_to(struct line_table *table, struct line_page page)
 
 bool line_table_adopt_pages(struct line_table *table, struct line_table *other)
 {
+    line_table_settle(table);
+    line_table_settle(other);
     uint32_t shift = (uint32_t)table->pages.count * LINES_IN_A_PAGE;
     if (!has_room_for_pages(table, other->pages.count) || !ARRAY_APPEND(table->pages, other->pages))
         return false;
     FOR_EACH (struct line_row, row, *other)
         row->place += shift;
     return true;
+}
+
+void line_table_settle(struct line_table *table)
+{
+    free(table->page_indices.slots);
+    table->page_indices = (struct number_map){0};
 }
 
 void line_table_free(struct line_table *table)

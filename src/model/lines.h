@@ -71,6 +71,8 @@ static inline bool line_table_add(struct line_table *table, struct line line)
 
 /* Moves the other's pages into the table. Its rows then refer to those, and can be appended. */
 bool line_table_adopt_pages(struct line_table *table, struct line_table *other);
+/* Frees what only makes adding cheaper. */
+void line_table_settle(struct line_table *table);
 void line_table_free(struct line_table *table);
 
 #endif

@@ -110,6 +110,8 @@ struct model {
     struct scopes scopes;
     struct frames frames; /* readers leave them empty: they come from the code */
     struct pool pool;
+    bool is_spelled_for_pdb; /* so no other output may be written from it */
+
     struct line_table lines;
     struct names files;
     struct file_facts *file_facts; /* for each file, or NULL */

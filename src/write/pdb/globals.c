@@ -70,84 +70,107 @@ bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer)
 
 enum { LENGTH_BITS = 16 };
 
-static bool is_ascii(struct text name)
-{
-    for (size_t i = 0; i < name.size; i++)
-        if (name.at[i] & 0x80)
-            return false;
-    return true;
-}
+struct named_symbol {
+    const char *name;
+    uint32_t symbol;
+};
 
 /* Microsoft's search stops at the first greater name: shorter ones come first, and then letter case
  * is ignored unless either name goes beyond ASCII. */
-static bool comes_after(const struct pdb_entry *a, const struct pdb_entry *b)
+static bool comes_after(const struct named_symbol *a, const struct named_symbol *b, size_t size)
 {
-    size_t size = a->key % (1U << LENGTH_BITS), same = 0;
+    size_t same = 0;
     while (same + 8 <= size && load64(a->name + same) == load64(b->name + same))
         same += 8;
     struct text left = {a->name + same, size - same}, right = {b->name + same, size - same};
     int folded = text_compare_nocase(left, right), plain = memcmp(left.at, right.at, left.size);
     if ((folded > 0) == (plain > 0))
         return plain > 0;
-    return (is_ascii((struct text){a->name, size}) && is_ascii((struct text){b->name, size})
+    return (text_is_ascii((struct text){a->name, size}) &&
+                    text_is_ascii((struct text){b->name, size})
                 ? folded
                 : plain) > 0;
 }
 
 /* A merge sort, since that order is not quite transitive and qsort may then do anything. */
-static void sort_by_name(struct pdb_entry *entries, size_t count, struct pdb_entry *spare)
+static void sort_by_name(struct named_symbol *entries, size_t count, size_t name_size,
+                         struct named_symbol *spare)
 {
     for (size_t width = 1; width < count; width *= 2) {
         for (size_t start = 0; start + width < count; start += 2 * width) {
             size_t left = 0, right = start + width, end = MIN(right + width, count);
             memcpy(spare, entries + start, width * sizeof *spare);
             for (size_t next = start; left < width; next++)
-                entries[next] = right < end && comes_after(&spare[left], &entries[right])
+                entries[next] = right < end && comes_after(&spare[left], &entries[right], name_size)
                                     ? entries[right++]
                                     : spare[left++];
         }
     }
 }
 
-/* From malloc, sorted by key. NULL when memory runs out. */
-static struct pdb_entry *list_symbols(const struct model *model, bool by_name)
+/* For entries that have one key. */
+static bool order_namesakes(const struct model *model, struct pdb_entry *entries, size_t count,
+                            struct buffer *scratch)
 {
-    size_t count = symbol_count(model);
-    struct pdb_entry *entries = array_new(count, sizeof *entries);
-    for (uint32_t i = 0; entries && i < count; i++) {
-        struct variable symbol = symbol_at(model, i);
-        struct text name = pdb_name(symbol.name);
-        entries[i] = (struct pdb_entry){
-            by_name ? pdb_hash(name) % BUCKETS << LENGTH_BITS | (uint32_t)name.size : symbol.rva, i,
-            name.at};
-    }
-    if (entries && sort_by_key(entries, count, sizeof *entries))
-        return entries;
-    free(entries);
-    return NULL;
-}
-
-bool pdb_order_by_address(struct pdb *pdb)
-{
-    pdb->by_address = list_symbols(pdb->model, false);
-    return pdb->by_address;
+    struct named_symbol *named = (void *)buffer_room(scratch, 2 * count * sizeof *named);
+    if (!named)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        named[i] =
+            (struct named_symbol){symbol_at(model, entries[i].symbol).name.at, entries[i].symbol};
+    sort_by_name(named, count, entries->key % (1U << LENGTH_BITS), named + count);
+    for (size_t i = 0; i < count; i++)
+        entries[i].symbol = named[i].symbol;
+    return true;
 }
 
 bool pdb_order_by_name(struct pdb *pdb)
 {
-    size_t count = symbol_count(pdb->model);
-    struct pdb_entry *entries = pdb->by_name = list_symbols(pdb->model, true);
-    ARRAY(struct pdb_entry) spare = {0};
-    bool succeeded = entries;
-    for (size_t start = 0, end = 0; succeeded && start < count; start = end) {
-        for (; end < count && entries[end].key == entries[start].key; end++)
-            __builtin_prefetch(entries[MIN(end + 16, count - 1)].name);
-        succeeded = ARRAY_RESERVE(spare, end - start);
-        if (succeeded)
-            sort_by_name(entries + start, end - start, spare.items);
+    const struct model *model = pdb->model;
+    size_t count = symbol_count(model);
+    struct pdb_entry *entries = pdb->by_name = array_new(count, sizeof *entries);
+    for (uint32_t i = 0; entries && i < count; i++) {
+        struct text name = pdb_name(symbol_at(model, i).name);
+        entries[i] =
+            (struct pdb_entry){pdb_hash(name) % BUCKETS << LENGTH_BITS | (uint32_t)name.size, i};
     }
-    free(spare.items);
+    struct buffer scratch = {0};
+    bool succeeded = entries && sort_by_key(entries, count, sizeof *entries);
+    for (size_t start = 0, end = 0; succeeded && start < count; start = end) {
+        /* The symbols lie all over memory, so they are fetched ahead, and then their names. */
+        for (; end < count && entries[end].key == entries[start].key; end++) {
+            __builtin_prefetch(&model->routines
+                                    .items[MIN(entries[MIN(end + 32, count - 1)].symbol,
+                                               model->routines.count - 1)]
+                                    .name);
+            __builtin_prefetch(symbol_at(model, entries[MIN(end + 16, count - 1)].symbol).name.at);
+        }
+        succeeded =
+            end - start == 1 || order_namesakes(model, entries + start, end - start, &scratch);
+    }
+    buffer_close(&scratch);
     return succeeded;
+}
+
+/* The routines are in order already, so the variables are sorted and merged in. */
+static void put_address_map(const struct pdb *pdb, struct buffer *out)
+{
+    const struct model *model = pdb->model;
+    size_t routine_count = model->routines.count, variable_count = model->variables.count;
+    struct pdb_entry *variables = array_new(variable_count, sizeof *variables);
+    for (size_t i = 0; variables && i < variable_count; i++)
+        variables[i] =
+            (struct pdb_entry){model->variables.items[i].rva, (uint32_t)(routine_count + i)};
+    out->has_failed |= !variables || !sort_by_key(variables, variable_count, sizeof *variables);
+    for (size_t routine = 0, variable = 0; variables && routine + variable < symbol_count(model);) {
+        bool is_routine = variable == variable_count ||
+                          (routine < routine_count &&
+                           model->routines.items[routine].start <= variables[variable].key);
+        put_number(
+            out, pdb->records[is_routine ? routine++ : variables[variable++].symbol].public_at, 4);
+        buffer_drain(out);
+    }
+    free(variables);
 }
 
 struct buckets {
@@ -199,9 +222,6 @@ void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer)
     put_number(out, 4 * count, 4);
     put_zeros(out, PUBLICS_HEADER_SIZE - 8); /* no thunks */
     put_table(pdb, true, &buckets, out);
-    for (size_t i = 0; i < count; i++) {
-        put_number(out, pdb->records[pdb->by_address[i].symbol].public_at, 4);
-        buffer_drain(out);
-    }
+    put_address_map(pdb, out);
     msf_end_stream(writer, STREAM_PUBLICS);
 }

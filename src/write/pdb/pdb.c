@@ -43,7 +43,6 @@ static void pdb_free(struct pdb *pdb)
     free(pdb->name_offsets);
     free(pdb->records);
     free(pdb->by_name);
-    free(pdb->by_address);
     free(pdb);
 }
 
@@ -52,7 +51,7 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
 {
     struct pdb *pdb = context;
     if (task == 1)
-        return pdb_order_by_name(pdb) && pdb_order_by_address(pdb);
+        return pdb_order_by_name(pdb);
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->msf.block_size, report);
     bool succeeded = pdb_types_start(&pdb->types, pdb->model) && pdb_write_modules(pdb, &writer) &&

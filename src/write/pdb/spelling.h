@@ -5,6 +5,9 @@
 
 #include "model/model.h"
 
+/* Changes the model's own names. That spares a copy, where the PDB is all that is written. */
+bool pdb_respell(struct model *model, unsigned threads);
+
 /* The result borrows from the model, and only pdb_spelling_free may release it. */
 bool pdb_spelling(const struct model *model, unsigned threads, struct model *spelled);
 void pdb_spelling_free(struct model *spelled);

@@ -40,7 +40,6 @@ struct pdb_procedure {
 /* A symbol, to be sorted by key: a name's bucket and then its length, or an address. */
 struct pdb_entry {
     uint32_t key, symbol;
-    const char *name;
 };
 
 /* Where a symbol's records were written in the stream of records. */
@@ -65,7 +64,7 @@ struct pdb {
 
     /* The symbols are the routines, and then the variables. Each of these has an item for each. */
     struct pdb_records *records;
-    struct pdb_entry *by_name, *by_address;
+    struct pdb_entry *by_name;
     uint64_t end; /* of the flat space that is written */
 };
 
@@ -111,7 +110,6 @@ void pdb_write_linker_module(struct pdb *pdb, struct cursor section_table,
 
 /* globals.c. The records need the modules to be written, and the tables need all the rest. */
 bool pdb_order_by_name(struct pdb *pdb);
-bool pdb_order_by_address(struct pdb *pdb);
 bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer);
 void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer);
 
