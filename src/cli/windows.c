@@ -7,6 +7,7 @@
 #include "os/wide.h"
 
 static atomic_bool is_interrupted;
+static bool keeps_line_ends;
 
 /* A second Ctrl-C ends the program at once, which also leaves each image whole. */
 static BOOL WINAPI note_interrupt(DWORD event)
@@ -48,7 +49,28 @@ void use_binary_streams(void)
 {
     if (!is_terminal(stdin))
         _setmode(_fileno(stdin), _O_BINARY);
-    _setmode(_fileno(stdout), _O_BINARY);
+    keeps_line_ends = true;
+}
+
+/* In text mode the C library writes a line at a time, so the line ends are changed here. */
+static void write_lines(FILE *stream, const char *text, size_t size)
+{
+    struct buffer lines = {0};
+    struct text rest = {text, size};
+    for (const char *end; !(keeps_line_ends && stream == stdout) && (end = text_find(rest, "\n"));
+         rest = text_between(end + 1, text_end(rest))) {
+        put_text(&lines, text_between(rest.at, end));
+        put_text(&lines, text_of("\r\n"));
+    }
+    fflush(stream);
+    int mode = _setmode(_fileno(stream), lines.has_failed ? _O_TEXT : _O_BINARY);
+    rest = lines.has_failed ? (struct text){text, size} : rest;
+    fwrite(buffer_text(&lines).at, 1, lines.has_failed ? 0 : lines.count, stream);
+    fwrite(rest.at, 1, rest.size, stream);
+    fflush(stream);
+    if (mode != -1)
+        _setmode(_fileno(stream), mode);
+    buffer_close(&lines);
 }
 
 static bool write_in_code_page(FILE *stream, const wchar_t *wide, int count, UINT code_page)
@@ -60,7 +82,7 @@ static bool write_in_code_page(FILE *stream, const wchar_t *wide, int count, UIN
     bool is_converted = bytes && WideCharToMultiByte(code_page, WC_NO_BEST_FIT_CHARS, wide, count,
                                                      bytes, size, NULL, NULL);
     if (is_converted)
-        fwrite(bytes, 1, (size_t)size, stream);
+        write_lines(stream, bytes, (size_t)size);
     free(bytes);
     return is_converted;
 }
@@ -78,7 +100,7 @@ void write_text(FILE *stream, const char *text, size_t size, enum audience audie
         fflush(stream);
         WriteConsoleW(console, wide, (DWORD)count, &written, NULL);
     } else if (!count || !write_in_code_page(stream, wide, count, code_page)) {
-        fwrite(text, 1, size, stream);
+        write_lines(stream, text, size);
     }
     free(wide);
 }

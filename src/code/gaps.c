@@ -6,9 +6,12 @@
 uint32_t skip_padding(struct examiner *examiner, uint32_t rva)
 {
     while (painting_is_blank(&examiner->painting, rva)) {
-        uint8_t first = *bytes_at(&examiner->walk, rva);
+        const uint8_t *bytes = bytes_at(&examiner->walk, rva);
+        bool is_filler =
+            !*bytes || *bytes == OPCODE_BREAKPOINT ||
+            (*bytes == OPCODE_RETURN && bytes[1] == OPCODE_RETURN && bytes[-1] == OPCODE_RETURN);
         struct instruction instruction = {.length = 1, .action = ACTION_PADDING};
-        if (first && first != OPCODE_BREAKPOINT)
+        if (!is_filler)
             instruction = instruction_at(&examiner->walk, rva);
         if (!is_padding(instruction))
             break;

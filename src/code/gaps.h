@@ -6,7 +6,7 @@
 
 /* Each returns where that ends, at the latest at the next byte that has been reached. */
 
-/* Padding is made of instructions that do nothing, of breakpoints, or of zeros. */
+/* Padding is made of instructions that do nothing, or of breakpoints, zeros or a row of returns. */
 uint32_t skip_padding(struct examiner *examiner, uint32_t rva);
 
 /* Passes at least one byte, to the next place at which code may start: a prologue, or a round

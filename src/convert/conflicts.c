@@ -76,17 +76,18 @@ static bool claim_output(struct claims *claims, struct plan *plan, uint32_t inde
 {
     struct job *job = &plan->items[index];
     const char *target = job_result_path(job);
-    if (job->output && number_of(&claims->inputs, target, false) != NONE &&
+    uint32_t number = number_of(&claims->targets, target, job->outcome.status != M2D_FAILED);
+    if (job->output && number != NONE &&
+        names_find(&claims->inputs, claims->targets.items[number]) != NONE &&
         !is_same_file(target, job->image))
         job_settle(job, FAIL(&job->outcome.report, target,
                              "the output would overwrite the input of another image\nChoose "
                              "another output folder."));
-    if (job->outcome.status == M2D_FAILED)
-        return true;
-    uint32_t number = number_of(&claims->targets, target, true);
-    if (number >= claims->writers.count)
-        return number != NONE && ARRAY_PUSH(claims->writers, index) &&
-               claim_side_files(claims, plan, index);
+    if (number != NONE && number >= claims->writers.count)
+        return ARRAY_PUSH(claims->writers, index) &&
+               (job->outcome.status == M2D_FAILED || claim_side_files(claims, plan, index));
+    if (job->outcome.status == M2D_FAILED || number == NONE)
+        return job->outcome.status == M2D_FAILED;
 
     struct job *first = &plan->items[claims->writers.items[number]];
     *is_repeat = is_same_file(first->image, job->image);

@@ -257,7 +257,8 @@ static void put_wrapper(const struct fpc_routines *routines, const struct parts 
         return;
     }
     const char *mark = text_find(interface, NAME_MARK);
-    put_printf(out, "%.*s.", TEXT_ARGS(parts->unit));
+    put_text(out, parts->unit);
+    put_number(out, '.', 1);
     put_identifier(class, out);
     put_number(out, '.', 1);
     put_identifier(mark ? text_between(mark + strlen(NAME_MARK), text_end(interface)) : interface,

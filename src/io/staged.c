@@ -7,17 +7,20 @@ static bool is_missing(os_error error)
     return error && fault_of(error) == OS_MISSING;
 }
 
-/* Another thread may be making the same folders, so only creating the file tells of a failure. */
+/* Makes those that lead to the file. Another thread may be making the same ones, so only creating
+ * the file tells of a failure. */
 static void make_folders(char *path)
 {
-    for (char *at = path + 1; *at; at++) {
-        char separator = *at;
-        if (is_path_separator(separator)) {
-            *at = '\0';
-            os_make_folder(path);
-            *at = separator;
-        }
+    size_t end = path_folder(path).size;
+    if (end < 2)
+        return;
+    char separator = path[end - 1];
+    path[end - 1] = '\0';
+    if (is_missing(os_make_folder(path))) {
+        make_folders(path);
+        os_make_folder(path);
     }
+    path[end - 1] = separator;
 }
 
 /* What os_create would say. Where folders would be made, the nearest that exists decides. */

@@ -26,13 +26,17 @@ bool view_open(struct view *view, const char *path, struct os_status *status, m2
 {
     struct os_status described = {0};
     struct os_file *file = NULL;
-    os_error error = os_stat(path, &described);
+    /* Elsewhere, merely opening a pipe may wait for ever. On Windows, asking costs as much as
+     * opening. */
+    os_error error = OS_IS_WINDOWS ? 0 : os_stat(path, &described);
     *view = (struct view){.path = path};
-    if (!error && described.kind != OS_FILE)
+    if (error || (described.kind == OS_FILE && (error = os_open(path, &file, &described))))
+        return FAIL_OS(report, path, "open it", error);
+    if (described.kind != OS_FILE) {
+        os_close(file);
         return FAIL(report, path, "this is %s\nName a regular file.",
                     described.kind == OS_FOLDER ? "a folder" : "a pipe or a device");
-    if (error || (error = os_open(path, &file, &described)))
-        return FAIL_OS(report, path, "open it", error);
+    }
     *view = view_of_file(path, file, described.size);
     if (status)
         *status = described;

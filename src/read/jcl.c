@@ -85,14 +85,11 @@ static void put_word(struct jcl *jcl, uint32_t word)
         *at++ = '@';
     for (uint8_t byte; kind == WORD_IS_MASKED && (byte = take8(&in));)
         *at++ = byte == MASK ? byte : byte ^ MASK;
-    for (uint32_t bits = 0, count = 0; kind != WORD_IS_MASKED; bits >>= 6, count -= 6) {
-        if (count < 6) {
-            bits |= (uint32_t)take8(&in) << count;
-            count += 8;
-        }
-        if (!(bits & 63))
-            break;
-        *at++ = (uint8_t)alphabet[bits & 63];
+    /* Three bytes have four characters, and a zero ends the word. */
+    for (bool has_ended = kind == WORD_IS_MASKED; !has_ended; skip(&in, MIN(in.size, 3))) {
+        uint32_t bits = (in.size >= 4 ? load32(in.at) : (uint32_t)load(in.at, in.size)) & 0xFFFFFF;
+        for (int i = 0; i < 4 && !(has_ended = !(bits & 63)); i++, bits >>= 6)
+            *at++ = (uint8_t)alphabet[bits & 63];
     }
     buffer_advance(&jcl->name, at);
 }

@@ -1,5 +1,6 @@
 /* Each form has a hexadecimal number, so those are found first, and the words around them tell the
  * rest. */
+#include "base/simd.h"
 #include "symbolize/forms.h"
 
 bool take_first_phrase(struct text *text, const char *phrase)
@@ -34,11 +35,32 @@ static bool is_word_character(char c)
     return is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '_';
 }
 
-static const char *next_word(const char *at, const char *end)
+/* The start of the next word that has 0x or eight hexadecimal digits in a row, or else the end. */
+static const char *next_word(const char *from, const char *end)
 {
-    while (at < end && !is_word_character(*at))
-        at++;
-    return at;
+    unsigned digits = 0,
+             zeros =
+                 0; /* the upper halves are of the bytes in hand, and the lower of those before */
+    for (const char *at = from; at < end; at += SIMD_WIDTH) {
+        char tail[SIMD_WIDTH] = {0};
+        const char *bytes = end - at >= SIMD_WIDTH ? at : memcpy(tail, at, (size_t)(end - at));
+        digits =
+            digits >> SIMD_WIDTH | (simd_between(bytes, '0', '9') | simd_between(bytes, 'a', 'f') |
+                                    simd_between(bytes, 'A', 'F'))
+                                       << SIMD_WIDTH;
+        zeros = zeros >> SIMD_WIDTH | simd_match(bytes, '0') << SIMD_WIDTH;
+        unsigned eighths = digits & digits << 1;
+        eighths &= eighths << 2;
+        eighths &= eighths << 4;
+        unsigned hits = eighths >> SIMD_WIDTH | (zeros >> (SIMD_WIDTH - 1) &
+                                                 (simd_match(bytes, 'x') | simd_match(bytes, 'X')));
+        if (!hits)
+            continue;
+        for (at += __builtin_ctz(hits); at > from && is_word_character(at[-1]);)
+            at--;
+        return at;
+    }
+    return end;
 }
 
 static bool read_numbers(struct mentions *mentions, struct text line)

@@ -128,8 +128,9 @@ bool read_perf_line(struct mentions *mentions, struct text line, bool *is_perfs)
     if (!is_in_chain)
         keep_name(&mentions->process,
                   *is_perfs || text_ends(line, ":") ? text_take_word(&rest) : text_of(""));
-    struct text word = *is_perfs ? find_perf_address(columns) : text_of(""),
-                name = source_path_name(file);
+    if (!*is_perfs)
+        return true;
+    struct text word = find_perf_address(columns), name = source_path_name(file);
     struct number number = {.before = text_between(line.at, word.size ? word.at : line.at)};
     *is_perfs =
         parse_number(word, 16, &number.value) && (!number.before.size || is_blank(word.at[-1]));

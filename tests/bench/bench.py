@@ -17,10 +17,11 @@ from support.desk import Desk
 from support.tools import wine_did_not_start
 
 MAKERS = {"Delphi": inputs.delphi, "Free Pascal": inputs.free_pascal, "JCL": inputs.jcl_data,
-          "TD32": inputs.td32_data, "Batch": inputs.batch,
+          "TD32": inputs.td32_data, "Stabs": inputs.stabs, "Log": inputs.crash_log,
+          "Batch": inputs.batch,
           **{shape.capitalize(): inputs.lopsided(shape) for shape in synthetic.LOPSIDED}}
 LARGEST_REAL_MB = {"JCL": 20}
-COMMANDS = ("strip", "info", "lookup", "verify")
+COMMANDS = ("strip", "info", "lookup", "verify", "symbolize")
 WINE = "/usr/lib/wine/wine64"  # `wine` is a launcher, whose own memory would be measured
 LOOKUP_COUNT = 100_000
 # The source, what is done, and the files that this reads, of which the first is named.
@@ -30,8 +31,11 @@ CASES = [
     ("Free Pascal", "", "app.exe app.map"),
     ("JCL", "", "app.exe app.jdbg"),
     ("TD32", "", "app.exe app.tds"),
+    ("TD32", "--pdb --no-dwarf", "app.exe app.tds"),
+    ("Stabs", "", "app.exe"),
+    ("Log", "symbolize", "app.exe addresses"),
     ("Delphi", "--pdb --read-only", "converted/app.exe"),
-    *(("Delphi", command, "converted/app.exe") for command in COMMANDS),
+    *(("Delphi", command, "converted/app.exe") for command in COMMANDS[:4]),
     ("Delphi", "lookup", "converted/pdb/app.pdb"),
     ("Batch", "", "."),
     *((shape.capitalize(), "", "app.exe app.map") for shape in synthetic.LOPSIDED),
@@ -40,17 +44,19 @@ CASES = [
 
 def prepare(settings, source, megabytes):
     folder = Desk(settings.build / "bench" / f"{source}-{megabytes}-{settings.seed}")
-    if not (folder / "addresses").exists():
+    if not (folder / "ready").exists():
+        folder.put("addresses", "")
         for name, data in MAKERS[source](settings.seed, megabytes * 10**6).items():
             folder.put(name, data)
-        chance, rvas = random.Random(settings.seed), []
+        chance = random.Random(settings.seed)
         if source == "Delphi":
             (folder / "converted/pdb").mkdir(parents=True, exist_ok=True)
             folder.ok("app.exe", "-o", "converted/app.exe")
             folder.ok("app.exe", "-o", "converted/pdb/app.exe", "--pdb", "--no-dwarf")
             code_size = pe.Image((folder / "app.exe").read_bytes()).sections[0].size
             rvas = [0x1000 + chance.randrange(code_size) for _ in range(LOOKUP_COUNT)]
-        folder.put("addresses", "".join(f"{rva:x}\n" for rva in rvas))
+            folder.put("addresses", "".join(f"{rva:x}\n" for rva in rvas))
+        folder.put("ready", "")
     return folder.path
 
 

@@ -21,12 +21,33 @@ static bool ask(const char *path, bool looks_up, m2d_report *report)
     return found;
 }
 
+static void discard(const char *bytes, size_t size, void *context)
+{
+    (void)bytes;
+    (void)size;
+    (void)context;
+}
+
+static bool symbolize(m2d_list paths, m2d_report *report)
+{
+    static char bytes[64 << 10];
+    m2d_symbolizer *symbolizer = m2d_symbolizer_new(paths, NULL, discard, NULL, report);
+    bool succeeded = symbolizer;
+    for (size_t size = 1; succeeded && size;)
+        succeeded =
+            m2d_symbolize(symbolizer, bytes, size = fread(bytes, 1, sizeof bytes, stdin), report);
+    m2d_symbolizer_free(symbolizer);
+    return succeeded;
+}
+
 static bool act(const char *action, const char *path, const char *output, m2d_report *report)
 {
     m2d_list paths = {&path, 1};
     m2d_options options = {.output = output};
     if (strcmp(action, "strip") == 0)
         return m2d_strip(paths, &options);
+    if (strcmp(action, "symbolize") == 0)
+        return symbolize(paths, report);
     if (strcmp(action, "verify") == 0)
         return m2d_verify(path, &options, ignore, NULL, report);
     if (strcmp(action, "info") == 0 || strcmp(action, "lookup") == 0)

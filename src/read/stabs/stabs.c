@@ -72,7 +72,8 @@ static struct text qualified(struct stab_walk *walk, struct text outer, struct t
     if (!walk->is_pascal)
         return stabs_keep(&walk->reader, name);
     out->count = 0;
-    put_printf(out, "%s.", walk->reader.model->units.items[walk->unit].name.at);
+    put_text(out, walk->reader.model->units.items[walk->unit].name);
+    put_number(out, '.', 1);
     const struct text parts[] = {outer, name};
     for (size_t i = !outer.size; i < COUNT_OF(parts); i++) {
         const char *mark = parts[i].size ? text_find(text_after(parts[i], 1), "__") : NULL;
