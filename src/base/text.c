@@ -123,7 +123,7 @@ uint32_t utf8_value(struct text character)
     uint32_t point =
         (uint8_t)*character.at & (character.size == 1 ? 0x7FU : 0x7FU >> character.size);
     for (size_t i = 1; i < character.size; i++)
-        point = point << 6 | (character.at[i] & 0x3FU);
+        point = point << 6 | ((uint8_t)character.at[i] & 0x3FU);
     return point;
 }
 

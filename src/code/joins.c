@@ -48,9 +48,9 @@ static bool meet(struct walk *walk, struct arrival *label, const struct path *pa
 
 static inline bool are_equal(const struct stack_state *a, const struct stack_state *b)
 {
-    uint64_t differences = 0;
+    uint32_t differences = 0;
     for (size_t at = 0; at < sizeof *a; at += sizeof differences)
-        differences |= load64((const uint8_t *)a + at) ^ load64((const uint8_t *)b + at);
+        differences |= load32((const uint8_t *)a + at) ^ load32((const uint8_t *)b + at);
     return !differences;
 }
 

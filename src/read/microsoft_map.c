@@ -40,6 +40,8 @@ static struct listed_section *section_of(struct microsoft_map *map, struct map_a
                : NULL;
 }
 
+static const char *const BASE_WORDS[] = {"Preferred", "load", "address", NULL};
+
 static bool read_labelled_number(struct text row, const char *label, uint64_t *value)
 {
     const char *at = row.at + MIN(strlen(label), row.size);
@@ -51,8 +53,9 @@ static bool read_header(struct microsoft_map *map)
     struct text row = text_of("");
     uint64_t timestamp = 0;
     while (next_row(&map->reader, &row) && !has_segment_table_heading(row))
-        if (!read_labelled_number(row, "Timestamp is", &timestamp))
-            read_labelled_number(row, BASE_LABEL, &map->base);
+        if (!read_labelled_number(row, "Timestamp is", &timestamp) &&
+            !read_labelled_number(row, BASE_LABEL, &map->base) && has_words(row, BASE_WORDS))
+            row_malformed(&map->reader, row, "Preferred load address is 0000000140000000");
     if (map->reader.has_failed || !row_check_characters(&map->reader, row))
         return false;
     const struct pe_image *image = map->source->image;
@@ -241,7 +244,7 @@ static bool read_microsoft_map(struct source *source, struct model *model, m2d_r
 
 static bool is_microsoft_map(const struct file_head *head)
 {
-    return text_find(head->words, BASE_LABEL);
+    return has_words(head->words, BASE_WORDS);
 }
 
 const struct source_kind MICROSOFT_MAP_SOURCE = {

@@ -192,7 +192,7 @@ static struct module *recall_by_address(struct modules *modules, uint64_t addres
 
 static bool is_program(struct text name)
 {
-    return has_extension(name, (const char *const[]){".exe"}, 1);
+    return name.size && has_extension(name, (const char *const[]){".exe"}, 1);
 }
 
 struct module *modules_choose(struct modules *modules, const struct mention *mention,

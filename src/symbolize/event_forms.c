@@ -13,6 +13,22 @@ static const char *const OFFSET_PHRASES[] = {"Fault offset",      "fault address
                                              "Exception Offset",  "Fehleroffset",
                                              "Décalage d’erreur", "Décalage d'erreur"};
 
+/* What parts a label from its value, also where the event was exported as a table. */
+static bool is_punctuation(char c)
+{
+    return !c || strchr(":,;\"\t", c);
+}
+
+static struct text first_value(struct text text)
+{
+    while (text.size && (*text.at == ' ' || is_punctuation(*text.at)))
+        text = text_after(text, 1);
+    size_t size = 0;
+    while (size < text.size && (text.at[size] == ':' || !is_punctuation(text.at[size])))
+        size++;
+    return text_trim((struct text){text.at, size});
+}
+
 static void note_module(struct event *event, struct text text)
 {
     enum { LINES_OF_AN_EVENT = 8 };
@@ -24,10 +40,8 @@ static void note_module(struct event *event, struct text text)
                 !take_first_phrase(&name, MODULE_PHRASES[i][1]) ||
                 take_first_phrase(&name, "path:"))
                 continue;
-            take_first_phrase(&name, ":");
-            const char *comma = text_find(name, ",");
             *event = (struct event){.lines_left = LINES_OF_AN_EVENT};
-            keep_name(&event->module, text_trim(comma ? text_between(name.at, comma) : name));
+            keep_name(&event->module, first_value(name));
             break;
         }
     }
@@ -36,7 +50,9 @@ static void note_module(struct event *event, struct text text)
 static bool follows_any(const struct number *number, const char *const *phrases, size_t count)
 {
     struct text before = number->before;
-    take_last_phrase(&before, ":");
+    while (before.size &&
+           (before.at[before.size - 1] == ' ' || is_punctuation(before.at[before.size - 1])))
+        before.size--;
     for (size_t i = 0; i < count; i++)
         if (take_last_phrase(&before, phrases[i]))
             return true;

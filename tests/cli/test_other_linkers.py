@@ -152,3 +152,11 @@ def test_map_of_ld_lld(desk, is64):
               if name.lstrip("_") in ("triple", "start")}
     assert [name for name, _ in readers.gdb(desk / "app.exe", wanted)] == list(wanted.values())
     assert len(wanted) == 2
+
+
+@pytest.mark.parametrize("spoiled, saying", [(b"Preferred\xC2\xA0load", "no-break"),
+                                             (b"\x1B[0mPreferred load", "colour")])
+def test_pasted_map_of_lld_is_refused_for_what_it_is(desk, spoiled, saying):
+    desk.pair("cpp/win64x")
+    desk.edit("app.map", b"Preferred load", spoiled)
+    desk.refuses("app.exe", saying=saying)

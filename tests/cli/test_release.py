@@ -43,7 +43,8 @@ def test_walk_through(desk, is64):
     assert b"checkout" not in (desk / "ship/crash.exe").read_bytes().lower()
     desk.ok("verify", "ship", "--from", "maps", "--symbol-store", "store")
 
-    report = run("wine", desk / "ship/crash.exe").stdout + run("wine", desk / "ship/crash.exe").stderr
+    report = run("wine", desk / "ship/crash.exe").stdout + run("wine",
+                                                               desk / "ship/crash.exe").stderr
     assert "Runtime error 216" in report and "[" not in report
     for words in (["--symbol-store", "store"], ["ship", "symbols"], ["store"]):
         named = desk.ok("symbolize", *words, stdin=report).stdout
@@ -172,7 +173,8 @@ def test_dropping_debug_data(desk, make, kind, flags):
     assert flags == [] or b"TOrder" not in result.data
     for section in original.sections:
         if section.name not in (".debug", "JCLDEBUG"):
-            assert result.read(section.rva, section.size) == original.read(section.rva, section.size)
+            assert result.read(section.rva, section.size) == \
+                original.read(section.rva, section.size)
     desk.ok("verify", "out.exe")
     desk.refuses("strip", "out.exe", saying="cannot be restored")
 

@@ -34,6 +34,7 @@ FORMS = {
                     f"Ausnahmecode: 0xc0000005\nFehleroffset: 0x0000000000001194{TOTAL}",
     "error report": "  Application Timestamp:\t00000001\n  Fault Module Name:\tapp.exe\n"
                     f"  Fault Module Timestamp:\t{STAMP:x}\n  Exception Offset:\t00001194{TOTAL}",
+    "exported report": f'"Fault Module Name:";"app.exe";""\n"Exception Offset:";"00001194{TOTAL}"',
     "WinDbg": f"app+0x1190{LINE_START}:\n00401190 8b00  mov eax,dword ptr [app+0x8]\n"
               " # ChildEBP RetAddr\nWARNING: Stack unwind information not available.\n"
               f"00 0019ff28 00401190 app+0x1190{LINE_START}\nWARNING: Frame IP not in any module.\n"
