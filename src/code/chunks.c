@@ -17,6 +17,7 @@ static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_
         struct chunk *chunk =
             surveyor->chunks.count ? &surveyor->chunks.items[surveyor->chunks.count - 1] : NULL;
         struct piece *piece = &surveyor->known.pieces.items[surveyor->known.pieces.count++];
+        // NOLINTBEGIN(*NullDereference): the caller has reserved the pieces
         *piece = (struct piece){.start = start,
                                 .is_code = true,
                                 .is_listed = is_listed,
@@ -28,6 +29,7 @@ static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_
                              (struct chunk){.pieces = {piece, 1}, .has_work = true}) ||
                  !ARRAY_PUSH(surveyor->known.chunks, (struct known_chunk){.start = start}))
             return false;
+        // NOLINTEND(*NullDereference)
     }
     return true;
 }

@@ -10,8 +10,9 @@ struct outcome outcome_of_call(const struct knowledge *known, uint32_t rva)
         if (piece->start == rva && piece->pops != NO_PLAIN_POPS)
             return (struct outcome){ENDING_RETURNS, piece->pops};
         uint32_t chunk = ARRAY_FIND(known->chunks, rva);
-        struct procedures procedures =
-            chunk == NONE ? (struct procedures){0} : known->chunks.items[chunk].procedures;
+        if (chunk == NONE)
+            break;
+        struct procedures procedures = known->chunks.items[chunk].procedures;
         uint32_t index = ARRAY_FIND(procedures, rva);
         if (index == NONE || procedures.items[index].start != rva)
             break;

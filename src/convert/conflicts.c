@@ -78,6 +78,7 @@ static bool claim_output(struct claims *claims, struct plan *plan, uint32_t inde
     const char *target = job_result_path(job);
     uint32_t number = number_of(&claims->targets, target, job->outcome.status != M2D_FAILED);
     if (job->output && number != NONE &&
+        // NOLINTNEXTLINE(*NullDereference): a number implies items
         names_find(&claims->inputs, claims->targets.items[number]) != NONE &&
         !is_same_file(target, job->image))
         job_settle(job, FAIL(&job->outcome.report, target,

@@ -40,8 +40,8 @@ struct lines {
 
 static inline struct lines lines_between(const struct line_table *table, size_t first, size_t end)
 {
-    return (struct lines){end > first ? table->items + first : NULL, end - first,
-                          table->pages.items};
+    size_t count = end - first;
+    return (struct lines){count ? table->items + first : NULL, count, table->pages.items};
 }
 
 static inline struct line line_of_row(const struct line_page *pages, struct line_row row)

@@ -75,6 +75,7 @@ m2d_place modules_place(struct modules *modules, const struct mention *mention, 
     if (!place.routine) {
         m2d_report faults = {0};
         m2d_check_reading(module->program, &faults);
+        mishaps()->is_out_of_memory |= faults.is_out_of_memory;
         report_adopt_as_warnings(report, &faults);
     }
     return place;

@@ -25,8 +25,8 @@ m2d_symbolizer *m2d_symbolizer_new(m2d_list paths, const m2d_options *options,
                                    void *context, m2d_report *report)
 {
     m2d_symbolizer *symbolizer = array_zeroed(1, sizeof *symbolizer);
-    if (!report_conclude(report, symbolizer &&
-                                     modules_list(&symbolizer->modules, paths, options, report))) {
+    bool is_listed = symbolizer && modules_list(&symbolizer->modules, paths, options, report);
+    if (!report_conclude(report, is_listed) || !is_listed) {
         m2d_symbolizer_free(symbolizer);
         return NULL;
     }

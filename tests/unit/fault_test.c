@@ -193,15 +193,20 @@ static void gather(const char *bytes, size_t size, void *text)
     strncat(text, bytes, size);
 }
 
+/* True if it succeeds without a warning. */
 static bool symbolize_bytewise(const char *folder, const char *text, char *named)
 {
+    m2d_report report = {0};
     m2d_options options = {.jobs = 1};
     m2d_symbolizer *symbolizer =
         m2d_symbolizer_new((m2d_list){&folder, 1}, &options, gather, named, NULL);
     bool succeeded = symbolizer;
     *named = '\0';
     for (size_t i = 0; succeeded && i <= strlen(text); i++)
-        succeeded = m2d_symbolize(symbolizer, text + i, text[i] != '\0', NULL);
+        succeeded = m2d_symbolize(symbolizer, text + i, text[i] != '\0', &report);
+    FOR_EACH (const m2d_message, message, report)
+        succeeded &= message->level < M2D_WARNING;
+    m2d_report_free(&report);
     m2d_symbolizer_free(symbolizer);
     return succeeded;
 }
@@ -216,7 +221,7 @@ START_TEST(any_failure_in_symbolizing_is_reported)
     char text[128], whole[1024], named[1024];
     const struct true_routine *routine = build.routines.items;
     snprintf(text, sizeof text, "%s+0x%x\r\n  $%016" PRIX64, path_name(build.image_path),
-             routine->start, build.base + routine->start);
+             routine->start, build.base + routine->start + 1);
     ck_assert(symbolize_bytewise(build.folder, text, whole));
     ck_assert_ptr_nonnull(strstr(whole, routine->name));
     ck_assert_ptr_nonnull(strstr(strchr(whole, '$'), routine->name));
