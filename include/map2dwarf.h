@@ -52,7 +52,8 @@ typedef struct {
 
 typedef enum { M2D_DONE, M2D_SKIPPED, M2D_FAILED } m2d_status;
 
-/* What became of one image. Paths that do not apply are NULL. */
+/* What became of one image. Paths that do not apply are NULL. A skipped image is its own `source`
+ * if it holds DWARF or stabs, and would have been converted if it had been named. */
 typedef struct {
     m2d_status status;
     size_t index, total; /* its place among the images of the call */

@@ -98,7 +98,9 @@ static void show_outcome(const m2d_outcome *outcome, void *context)
         put_escaped(&display->skipped, text_of(outcome->image));
         put_printf(&display->skipped, ": skipped, since it %s\n",
                    arguments->command == COMMAND_STRIP ? "was not converted"
-                                                       : "has no debug source");
+                   : outcome->source
+                       ? "has only its compiler's own debug data; name it to convert it"
+                       : "has no debug source");
     }
     print_report(&outcome->report, arguments->shown);
     if (arguments->wants_json)

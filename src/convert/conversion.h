@@ -32,6 +32,9 @@ bool choose_build_id(struct conversion *conversion);
  * other programs as far as their content can. The model must not be filtered. */
 struct digest program_identity(const struct model *model, const struct pe_image *image);
 
+/* skipping.c: true if the job is over, and its outcome says so. The sources have been found. */
+bool skip_if_nothing_to_do(struct conversion *conversion);
+
 /* jcl_traces.c: sets reads_its_own_td32, and refuses what would cost a program its stack traces. */
 bool check_jcl_traces(struct conversion *conversion);
 

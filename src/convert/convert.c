@@ -41,24 +41,6 @@ static bool find(struct conversion *conversion, const struct settings *settings)
     return find_sources(&search, SEARCH_TO_CONVERT, &conversion->sources, space->report);
 }
 
-/* An image that a folder merely holds, such as another maker's DLL, is no error. */
-static bool is_to_be_skipped(const struct conversion *conversion)
-{
-    const m2d_options *options = conversion->space.options;
-    if (!conversion->space.job->is_from_folder)
-        return false;
-    FOR_EACH (const struct source, source, conversion->sources) {
-        /* What the compiler left in the image is reason enough only for other kinds of output. */
-        bool is_reason =
-            source->origin == ORIGIN_LINKED || !source->kind->is_the_compilers ||
-            (source->kind != &COFF_SOURCE && (options->read_only || options->no_dwarf));
-        if (source->origin == ORIGIN_BESIDE || source->origin == ORIGIN_NAMED ||
-            (!source->is_empty && is_reason))
-            return false;
-    }
-    return true;
-}
-
 static bool check_image(struct conversion *conversion)
 {
     struct workspace *space = &conversion->space;
@@ -217,14 +199,10 @@ static bool convert_or_skip(struct conversion *conversion, struct settings *sett
     m2d_report undo_faults = {0};
     bool has_original = open_original(conversion, &undo_faults),
          succeeded = find(conversion, settings);
-    if (succeeded && is_to_be_skipped(conversion)) {
-        NOTE(space->report, M2D_DETAIL, space->job->image, "skipped: it has no debug source");
-        space->job->outcome.status = M2D_SKIPPED;
-    } else if (succeeded && !has_original) {
-        report_adopt(space->report, &undo_faults);
-        succeeded = false;
-    } else if (succeeded) {
-        succeeded = convert(conversion, settings);
+    if (succeeded && !skip_if_nothing_to_do(conversion)) {
+        if (!has_original)
+            report_adopt(space->report, &undo_faults);
+        succeeded = has_original && convert(conversion, settings);
     }
     m2d_report_free(&undo_faults);
     return succeeded;

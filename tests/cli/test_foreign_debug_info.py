@@ -114,7 +114,9 @@ def test_gcc_build_in_a_folder(desk, is64):
     routines = linked.link_host(desk.path, is64, "-O2", keeps="dwarf")
     for path in desk.path.glob("*.map"):
         path.unlink()
-    assert "0 converted, 2 skipped" in desk.ok(".").stdout
+    for flags in [], ["--pdb", "--split"]:
+        said = desk.ok(".", *flags).stdout
+        assert "0 converted, 2 skipped" in said and "host.exe: skipped, since it has only" in said
     assert "1 converted, 1 skipped" in desk.ok(".", "--pdb", "--no-dwarf").stdout
     rvas = [routines["host_step"], routines["main"] + 8]
     assert desk.lookup("host.pdb", rvas) == list(zip(

@@ -179,6 +179,18 @@ def test_dropping_debug_data(desk, make, kind, flags):
     desk.refuses("strip", "out.exe", saying="cannot be restored")
 
 
+@pytest.mark.wine
+@pytest.mark.parametrize("debug_flag", ["-gw2", "-gs"])
+def test_release_of_free_pascal_programs_with_no_maps(desk, debug_flag):
+    pascal.build(desk / "linked", False, debug_flag, program="crash")
+    move(desk, "linked/crash.exe", "release/crash.exe")
+    assert "0 converted, 1 skipped" in desk.ok("release").stdout
+    said = desk.ok("release", "--split", "--symbols-dir", "symbols", "--drop-debug-data", "-o",
+                   "ship").stdout
+    assert "1 converted" in said and b"crash.pas" not in (desk / "ship/crash.exe").read_bytes()
+    assert "crash.pas" in output(llvm("llvm-dwarfdump"), desk / "symbols/crash.debug")
+
+
 def test_dropping_never_touches_the_only_copy(desk):
     with_td32(desk)
     desk.refuses("app.exe", "--drop-debug-data", saying="-o", status=2)
