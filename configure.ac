@@ -9,7 +9,7 @@ AC_CHECK_LIB([md], [MD5Init], [], [M2D_MISSING([libmd])])
 AC_CHECK_LIB([xxhash], [XXH3_128bits], [], [M2D_MISSING([xxHash])])
 AC_CHECK_LIB([z], [crc32], [], [M2D_MISSING([zlib])])
 AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [], [M2D_MISSING([Zydis 4])])
-AC_CHECK_LIB([supc++], [__cxa_demangle], [], [M2D_MISSING([libsupc++])])
+AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback], [], [M2D_MISSING([libsupc++])])
 AC_CHECK_LIB([elf], [elf_begin], [], [M2D_MISSING([libelf])])
 
 AC_CONFIG_COMMANDS([config.mk], [printf '%s\n' "$settings" >config.mk], [settings='CC = $CC

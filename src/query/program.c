@@ -72,6 +72,13 @@ const struct model *program_model_at(const m2d_program *program, uint64_t rva)
     return program->parts ? parts_model_at(program->parts, (uint32_t)rva) : &program->model;
 }
 
+/* Such a source may lack whole units, or give a routine the code of its unlisted neighbour. */
+static bool is_raw_data(const m2d_program *program, const struct source *source)
+{
+    return source->origin != ORIGIN_BESIDE && source->kind != &PDB_SOURCE &&
+           !(source->kind == &DWARF_SOURCE && pe_is_converted(&program->image));
+}
+
 /* Sets the program's source, if the search finds one. A file that the image names, and that is
  * missing or another build's, is only a warning here: `verify` is the judge of that. */
 static bool read_first_usable(m2d_program *program, enum search_policy policy, m2d_report *report)
@@ -80,6 +87,8 @@ static bool read_first_usable(m2d_program *program, enum search_policy policy, m
     if (!find_sources(&program->search, policy, &program->sources, report))
         return false;
     FOR_EACH (struct source, source, program->sources) {
+        if (program->completes_raw_data && is_raw_data(program, source))
+            continue;
         bool is_usable = source_check(source),
              succeeded = is_usable && read_source(program, source);
         (is_usable ? report_adopt : report_adopt_as_warnings)(report, &source->fault);
@@ -99,13 +108,14 @@ static bool read_as_to_convert(m2d_program *program, m2d_report *report)
         return false;
     bool has_source = false;
     FOR_EACH (const struct source, source, program->sources)
-        has_source |= source->origin != ORIGIN_LINKED;
+        has_source |= source->origin != ORIGIN_LINKED ||
+                      (program->completes_raw_data && is_raw_data(program, source));
     if (!has_source)
         return true;
     if (!sources_combine(&program->sources, &program->code, &program->model, &program->source,
                          report))
         return false;
-    if (!search.named.count)
+    if (program->source->origin == ORIGIN_BESIDE)
         NOTE(report, M2D_HINT, program->image.file.path,
              "it has no debug information, so %s is read instead", program->source->file.path);
     return run_code_passes(&program->model, &program->code, report) &&
@@ -154,9 +164,14 @@ static bool read_lone_source(m2d_program *program, const char *path, m2d_report 
     return succeeded;
 }
 
-m2d_program *program_read(const char *path, const m2d_options *options, m2d_report *report)
+m2d_program *program_read(const char *path, const m2d_options *options, enum raw_data raw_data,
+                          m2d_report *report)
 {
     m2d_program *program = program_open(path, options, report);
+    /* Whoever names a folder of sources wants them read, whatever the image holds. */
+    if (program && program->options.reads_any_source)
+        program->completes_raw_data =
+            raw_data == RAW_DATA_COMPLETED || program->named.folders.count;
     bool is_read = program && (program->is_image ? read_for_image(program, report)
                                                  : read_lone_source(program, path, report));
     if (is_read)
@@ -167,7 +182,7 @@ m2d_program *program_read(const char *path, const m2d_options *options, m2d_repo
 
 m2d_program *m2d_open(const char *path, const m2d_options *options, m2d_report *report)
 {
-    m2d_program *program = program_read(path, options, report);
+    m2d_program *program = program_read(path, options, RAW_DATA_AS_IT_IS, report);
     if (report_conclude(report, program))
         return program;
     m2d_close(program);

@@ -14,6 +14,7 @@ struct m2d_program {
     struct inputs inputs;
     struct named_sources named;
     struct search search;
+    bool completes_raw_data;
     m2d_listings *own_listings; /* if the options bring none */
 
     bool is_image;         /* otherwise the file is a source */
@@ -39,8 +40,15 @@ struct m2d_program {
 /* Opens the file, and looks for no debug information yet. NULL on failure. */
 m2d_program *program_open(const char *path, const m2d_options *options, m2d_report *report);
 
+/* What is read for an image that holds debug data of the compiler's or the linker's. */
+enum raw_data {
+    RAW_DATA_AS_IT_IS,  /* that data alone, which is what profilers show */
+    RAW_DATA_COMPLETED, /* all that a conversion would read and work out */
+};
+
 /* m2d_open, as a step of another operation. */
-m2d_program *program_read(const char *path, const m2d_options *options, m2d_report *report);
+m2d_program *program_read(const char *path, const m2d_options *options, enum raw_data raw_data,
+                          m2d_report *report);
 
 /* The model in which to look an address up, or NULL. */
 const struct model *program_model_at(const m2d_program *program, uint64_t rva);

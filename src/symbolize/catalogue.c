@@ -202,7 +202,7 @@ m2d_program *module_open(struct modules *modules, struct module *module, m2d_rep
                            .reads_any_source = true};
     if (list_sources(modules, module, &sources)) {
         options.more_sources = list_of(&sources);
-        module->program = program_read(module->path, &options, &said);
+        module->program = program_read(module->path, &options, RAW_DATA_COMPLETED, &said);
     }
     paths_free(&sources);
     if (module->program && !m2d_has_routines(module->program)) {

@@ -1,5 +1,6 @@
 /* Copies a text line by line, and inserts a name after each address that has one. */
 #include "base/escape.h"
+#include "demangle/cxx.h"
 #include "symbolize/modules.h"
 #include "symbolize/plain_line.h"
 
@@ -15,7 +16,7 @@ struct m2d_symbolizer {
     bool knows_form;
     struct buffer pending; /* the start of a line */
     size_t copied;         /* how much of that is in the output already */
-    struct buffer name, out;
+    struct buffer demangled, name, out;
     void (*write)(const char *bytes, size_t size, void *context);
     void *context;
 };
@@ -43,16 +44,19 @@ void m2d_symbolizer_free(m2d_symbolizer *symbolizer)
     mentions_free(&symbolizer->mentions);
     plain_line_free(&symbolizer->line);
     buffer_close(&symbolizer->pending);
+    buffer_close(&symbolizer->demangled);
     buffer_close(&symbolizer->name);
     buffer_close(&symbolizer->out);
     free(symbolizer);
 }
 
-static struct text spell(struct buffer *name, m2d_place place)
+static struct text spell(m2d_symbolizer *symbolizer, m2d_place place)
 {
-    name->count = 0;
+    struct buffer *name = &symbolizer->name, *demangled = &symbolizer->demangled;
+    struct text routine = text_of(place.routine);
+    name->count = demangled->count = 0;
     put_text(name, text_of(" ["));
-    put_escaped(name, text_of(place.routine));
+    put_escaped(name, cxx_demangle(routine, demangled) ? buffer_text(demangled) : routine);
     put_digits(name, "+0x", place.offset, 16);
     if (place.file) {
         put_number(name, ' ', 1);
@@ -84,7 +88,7 @@ static bool name_addresses(m2d_symbolizer *symbolizer, size_t start, size_t limi
                               : (m2d_place){0};
         if (!place.routine)
             continue;
-        struct text name = spell(&symbolizer->name, place);
+        struct text name = spell(symbolizer, place);
         copy_up_to(symbolizer, end);
         if (!text_has_prefix(text_after(symbolizer->line.text, mention->end), name))
             put_in_form(&symbolizer->out, name, symbolizer->form);

@@ -74,6 +74,22 @@ def test_gdb_demangles_itanium_names(desk):
                                                      "print/a 0x140001104")
 
 
+def test_symbolize_demangles_itanium_names(desk):
+    desk.pair("cpp/win64x")
+    assert "[Shape::~Shape()+0x4" in desk.ok("symbolize", "app.exe", stdin="app+0x1104").stdout
+
+
+def test_name_that_doubles_with_each_part_stays_mangled(desk):
+    """Spelled out, it would have 2^34 parts."""
+    numbers = "123456789ABCDEFGHIJKLMNOPQRSTUVWX"
+    endless = "_Z1f1a1bIS_S_E" + "".join(f"S0_IS{number}_S{number}_E" for number in numbers)
+    desk.pair("cpp/win64x")
+    desk.edit("app.map", b"_ZN5ShapeD2Ev", endless.encode())
+    desk.ok("app.exe", "--pdb")
+    assert desk.lookup("app.pdb", [0x1104])[0][0] == endless
+    assert endless in desk.ok("symbolize", "app.exe", stdin="app+0x1104").stdout
+
+
 @pytest.mark.wine
 def test_free_pascal_with_gnu_ld(desk):
     image = pascal.build(desk.path, False, "-Xm", "-Xs", uses_ld=True)

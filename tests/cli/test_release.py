@@ -191,6 +191,23 @@ def test_release_of_free_pascal_programs_with_no_maps(desk, debug_flag):
     assert "crash.pas" in output(llvm("llvm-dwarfdump"), desk / "symbols/crash.debug")
 
 
+@pytest.mark.wine
+def test_image_that_was_never_converted_gets_the_names_of_a_conversion(desk):
+    """Its DWARF lacks the run-time library, and its COFF symbols lack the lines."""
+    image = pascal.build(desk / "linked", False, "-gw2", "-Xm", "-Xs-", program="crash")
+    move(desk, "linked/crash.map", "maps/crash.map")
+    desk.ok("linked/crash.exe", "--from", "maps", "-o", "converted.exe")
+    code = pe.Image(image.read_bytes()).sections[0]
+    rvas = range(code.rva, code.rva + code.size, 257)
+    text = "".join(f"crash+0x{rva:x}\n" for rva in rvas)
+    named = desk.ok("symbolize", "linked", "--from", "maps", stdin=text).stdout.lower()
+    # In padding, LLVM falls back on the compiler's label for the end of a unit.
+    wanted = ["??" if name.startswith("DEBUGEND_") else name.lower()
+              for name, _ in readers.symbolizer(desk / "converted.exe", rvas)]
+    assert [(re.findall(r"\[(.*)\+0x", row) or ["??"])[0] for row in named.splitlines()] == wanted
+    assert "crash.pas:" in named and "[system." in named
+
+
 def test_dropping_never_touches_the_only_copy(desk):
     with_td32(desk)
     desk.refuses("app.exe", "--drop-debug-data", saying="-o", status=2)

@@ -1,30 +1,12 @@
 #include "write/pdb/spelling.h"
 
+#include "demangle/cxx.h"
 #include "model/naming.h"
-
-/* GCC's demangler, from the runtime of its C++ compiler. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
-
-/* The mangled name ends in a NUL. Win32 puts another _ before it. */
-static bool put_demangled(struct text name, struct buffer *out)
-{
-    enum { LONGEST = 1024 };
-    int status;
-    name = text_starts(name, "__Z") ? text_after(name, 1) : name;
-    char *plain = text_starts(name, "_Z") && name.size <= LONGEST
-                      ? __cxa_demangle(name.at, NULL, NULL, &status)
-                      : NULL;
-    if (plain)
-        put_text(out, text_of(plain));
-    free(plain);
-    return plain != NULL;
-}
 
 bool put_pdb_spelling(struct text name, struct buffer *out)
 {
     size_t start = out->count;
-    if (*name.at == '_' && put_demangled(name, out))
+    if (*name.at == '_' && cxx_demangle(name, out))
         return true;
     if (!memchr(name.at, '@', name.size))
         return false;
