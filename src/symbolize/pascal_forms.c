@@ -1,6 +1,24 @@
 /* What Delphi's and Free Pascal's run-time libraries print. */
 #include "symbolize/forms.h"
 
+/* Removes a quotation from the start of the text. Mail programs and word processors curl quotes. */
+static bool take_quoted(struct text *text, struct text *quoted)
+{
+    static const struct {
+        const char *opening, *closing;
+    } quotes[] = {{"'", "'"}, {"\"", "\""}, {"\xE2\x80\x98", "\xE2\x80\x99"}, {"\x91", "\x92"}};
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        const char *closing =
+            text_take(text, quotes[i].opening) ? text_find(*text, quotes[i].closing) : NULL;
+        if (closing) {
+            *quoted = text_between(text->at, closing);
+            *text = text_between(closing + strlen(quotes[i].closing), text_end(*text));
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Access violation at address 00401234 in module 'app.exe' (offset 1234). Delphi translates this.
  */
 static bool is_access_violation(const struct number *number, struct mention *mention,
@@ -10,11 +28,9 @@ static bool is_access_violation(const struct number *number, struct mention *men
     if (!take_first_phrase(&rest, "in module") && !take_first_phrase(&rest, "in Modul") &&
         !take_first_phrase(&rest, "dans le module"))
         return false;
-    const char *closing = text_take(&rest, "'") ? text_find(rest, "'") : NULL;
-    if (!closing)
+    *mention = (struct mention){.kind = NUMBER_ADDRESS};
+    if (!take_quoted(&rest, &mention->module))
         return false;
-    *mention = (struct mention){.kind = NUMBER_ADDRESS, .module = text_between(rest.at, closing)};
-    rest = text_between(closing + 1, text_end(rest));
     const char *end = take_first_phrase(&rest, "(offset") ? text_find(rest, ")") : NULL;
     if (end && parse_number(text_between(rest.at, end), 16, offset))
         mention->kind = NUMBER_OFFSET;

@@ -44,6 +44,8 @@ def test_form(desk, app, form):
     lambda text: ("\ufeff" + text).encode("utf-16-be") + b"\x1A",
     lambda text: text.replace("\n", " \n\n").encode() + b"\0\x1A\xFF",
     lambda text: re.sub(" (?=at|in|module|offset)", "\xA0", text).encode(),
+    *(lambda text, code=code: re.sub("'(.*?)'", "\u2018\\1\u2019", text).encode(code)
+      for code in ("utf-8", "utf-16", "cp1252")),
     lambda text: text.replace("app", "\x1B[1;31mapp\x1B[0m").encode()])
 def test_text_as_people_save_it(desk, app, save):
     assert symbolize(desk, save(bare(ALL_FORMS)), "app.exe") == save(ALL_FORMS)
