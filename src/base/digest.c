@@ -1,7 +1,7 @@
 #include "base/digest.h"
 
-/* Where the library has a variant that chooses the widest instructions, that one is twice as fast.
- */
+/* Where the library has a variant that chooses the widest instructions, that one is twice as
+ * fast. */
 #if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
 #include <xxh_x86dispatch.h>
 #else

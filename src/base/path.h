@@ -42,8 +42,8 @@ bool has_image_extension(struct text name);
 
 /* A name without its extension. */
 struct text name_stem(struct text name);
-/* The name of a source or object file without its extension. Other dots are part of a unit's name.
- */
+/* The name of a source or object file without its extension. Other dots are part of a unit's
+ * name. */
 struct text unit_name_of_file(struct text path);
 
 /* What follows a user's profile folder, such as C:\Users\NAME\ or /home/NAME/, in a path of any

@@ -1,5 +1,5 @@
-/* The convert and strip commands: a line or a JSON object for each image, progress, and a summary.
- */
+/* The convert and strip commands: a line or a JSON object for each image, progress, and a
+ * summary. */
 #include <inttypes.h>
 
 #include "cli/cli.h"

@@ -1,5 +1,5 @@
-/* JSON, one value at a time. A value follows a comma unless it is the first of its object or array.
- */
+/* JSON, one value at a time. A value follows a comma unless it is the first of its object or
+ * array. */
 #include <inttypes.h>
 
 #include "cli/cli.h"

@@ -148,8 +148,8 @@ static void put_variables(struct lookup *lookup, uint64_t rva)
     m2d_report_free(&report);
 }
 
-/* A bad address is answered too, so that a program at the other end of a pipe is not kept waiting.
- */
+/* A bad address is answered too, so that a program at the other end of a pipe is not kept
+ * waiting. */
 static void answer(struct lookup *lookup, struct text word)
 {
     uint64_t rva = 0;

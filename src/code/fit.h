@@ -1,5 +1,5 @@
-/* Whether a source describes the code that an image has. A source has no id, but code has a shape.
- */
+/* Whether a source describes the code that an image has. A source has no id, but code has a
+ * shape. */
 #ifndef CODE_FIT_H
 #define CODE_FIT_H
 

@@ -68,8 +68,8 @@ static uint32_t skip_dead_code(struct examiner *examiner, uint32_t rva)
 }
 
 /* C++ reaches its `catch` and clean-up blocks through tables, with the routine's frame pointer. So
- * a gap between two parts that have one such rule has that rule too, unless it holds an epilogue.
- */
+ * a gap between two parts that have one such rule has that rule too, unless it holds an
+ * epilogue. */
 static bool holds_epilogue(const struct examiner *examiner, uint32_t start, uint32_t end)
 {
     enum { OPCODE_POP_EBP = 0x5D, OPCODE_LEAVE = 0xC9 };

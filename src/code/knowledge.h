@@ -68,8 +68,8 @@ enum { BUCKET_SIZE = 256, NO_PLAIN_POPS = UINT8_MAX };
 struct knowledge {
     const struct pe_image *image;
     ARRAY(struct piece) pieces; /* the last is no code, and only ends the one before it */
-    uint32_t
-        *buckets; /* for each BUCKET_SIZE bytes from `low` on, the piece that the first lies in */
+    /* For each BUCKET_SIZE bytes from `low` on, the piece that the first lies in. */
+    uint32_t *buckets;
     struct number_map unlisted_starts; /* as keys */
     uint32_t low, high;                /* the bounds of all code */
     unsigned round;                    /* from 1 */

@@ -1,5 +1,5 @@
-/* The stage between merging the sources and writing: passes that improve the model from the code.
- */
+/* The stage between merging the sources and writing: passes that improve the model from the
+ * code. */
 #ifndef CODE_PASSES_H
 #define CODE_PASSES_H
 

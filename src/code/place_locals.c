@@ -27,8 +27,8 @@ struct placing {
 };
 
 /* Delphi's Win64 offsets count as if the routine had pushed only RBP: those of parameters from 16
- * below their first home, and those of locals from the 16-byte boundary under the saved registers.
- */
+ * below their first home, and those of locals from the 16-byte boundary under the saved
+ * registers. */
 static struct borland_frame win64_frame(const struct placing *placing)
 {
     enum { UNWIND_RBP = 5 };
@@ -145,8 +145,8 @@ static bool add_home(struct placing *placing, struct location home, uint32_t sta
 }
 
 /* Finds a parameter's register, and how far into the routine that keeps the value for certain: up
- * to where it is written, or the code turns. False if a constructor's hidden flag leaves it none.
- */
+ * to where it is written, or the code turns. False if a constructor's hidden flag leaves it
+ * none. */
 static bool resolve_arrival(struct placing *placing, struct location *arrival)
 {
     enum { PROLOGUE_SIZE = 96 };

@@ -167,8 +167,8 @@ void stack_apply(struct stack_state *state, struct instruction instruction);
 /* Leaves in `state` what also holds of `other`. Their heights must agree, or not be exact. */
 void stack_meet(struct stack_state *state, const struct stack_state *other);
 
-/* The bits, as in frame_rule.lost, of registers for which `state` says what is untrue of `other`.
- */
+/* The bits, as in frame_rule.lost, of registers for which `state` says what is untrue of
+ * `other`. */
 unsigned stack_disagreement(const struct stack_state *state, const struct stack_state *other);
 
 /* Likewise, those whose value in the caller is gone. */

@@ -81,8 +81,8 @@ static bool add_departure(struct surveyor *surveyor, const struct arrival *depar
     return ARRAY_PUSH(surveyor->entrances.departures, *departure);
 }
 
-/* Sets *has_news if a procedure now ends in another way, which a caller's next walk would notice.
- */
+/* Sets *has_news if a procedure now ends in another way, which a caller's next walk would
+ * notice. */
 static void publish_procedures(struct procedures *known, struct chunk *chunk, bool *has_news)
 {
     struct procedures *found = &chunk->procedures;

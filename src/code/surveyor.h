@@ -14,8 +14,8 @@ struct chunk {
         size_t count;
     } pieces;
     struct frame_block frames;
-    struct procedures
-        procedures;             /* of this round, if it had work. The others see them in the next */
+    /* Those of this round, if it had work. The others see them in the next. */
+    struct procedures procedures;
     struct entrances entrances; /* that this round has found in it */
     bool has_work, was_examined;
 };

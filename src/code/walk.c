@@ -35,8 +35,8 @@ static void take_jump(struct walk *walk, const struct path *path, struct instruc
         walk_reach(walk, path, target, &path->state);
 }
 
-/* For the instructions that are rare enough to be decoded in full. False if the path ends with it.
- */
+/* For the instructions that are rare enough to be decoded in full. False if the path ends with
+ * it. */
 static __attribute__((noinline)) bool take_rare(struct walk *walk, struct path *path)
 {
     struct instruction instruction = instruction_at(walk, path->at);
@@ -118,8 +118,8 @@ static inline bool take_instruction(struct walk *walk, struct path *path,
     case ACTION_PUSH:
     case ACTION_PUSH_CONSTANT:
         stack_push(state, shape->source);
-        path->has_changed =
-            state->is_exact | !state->is_framed; /* else the height is of no use to a run */
+        /* A height that is not exact, in a frame, is of no use to a run. */
+        path->has_changed = state->is_exact | !state->is_framed;
         return true;
     case ACTION_POP:
         take_pop(walk, path, shape->target);
@@ -165,8 +165,8 @@ static inline bool begin_run(struct walk *walk, struct path *path)
 }
 
 /* Passes over instructions that do not concern the watched registers, and marks them. It also stops
- * at a mark and at the piece's end. True if it has stopped for an instruction, which is marked too.
- */
+ * at a mark and at the piece's end. True if it has stopped for an instruction, which is marked
+ * too. */
 static inline bool pass_plain(struct walk *walk, struct path *path, unsigned watched)
 {
     const struct stride *strides = walk->decoder.strides;

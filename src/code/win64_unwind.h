@@ -30,8 +30,8 @@ struct prologue_step {
     enum { STEP_PUSH, STEP_ALLOCATE, STEP_SET_FRAME_REGISTER, STEP_SAVE, STEP_OTHER } kind;
     uint8_t end; /* the offset of the instruction after it */
     uint8_t register_number;
-    uint32_t
-        amount; /* the bytes allocated, or the offset from RSP of the frame register or the save */
+    /* The bytes allocated, or the offset from RSP of the frame register or the save. */
+    uint32_t amount;
 };
 
 struct prologue {

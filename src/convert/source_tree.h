@@ -16,8 +16,8 @@ struct source_tree {
 bool source_tree_add(struct source_tree *tree, const char *folders, m2d_report *report);
 void source_tree_free(struct source_tree *tree);
 
-/* Replaces the path of each file that is found for certain, and warns of those that are in doubt.
- */
+/* Replaces the path of each file that is found for certain, and warns of those that are in
+ * doubt. */
 bool source_tree_resolve(const struct source_tree *tree, struct model *model, bool takes_checksums,
                          m2d_report *report);
 

@@ -2,8 +2,8 @@
 
 #include "demangle/delphi.h"
 
-/* Limits that no real name comes near. Back references could otherwise double a name at each step.
- */
+/* Limits that no real name comes near. Back references could otherwise double a name at each
+ * step. */
 enum { MAX_DEPTH = 32, MAX_ARGUMENTS = 36, MAX_OUTPUT = 32 << 10 };
 enum { HASHED_SIZE = 240 };
 

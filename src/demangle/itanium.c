@@ -158,8 +158,8 @@ bool itanium_pascal_parameters(struct text mangled, struct buffer *out)
     struct parser parser = {.in = mangled, .out = &whole};
     size_t start = out->count;
     bool is_sound = accept(&parser, "_ZN") && parse_nested_name(&parser) && parser.in.size;
-    parser.earlier_count -=
-        parser.earlier_count > 0; /* nothing refers back to the routine itself */
+    /* Nothing refers back to the routine itself. */
+    parser.earlier_count -= parser.earlier_count > 0;
     for (bool has_none = is_sound && text_is(parser.in, "v");
          is_sound && parser.in.size && !has_none;) {
         size_t type_at = whole.count;

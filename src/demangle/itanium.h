@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Appends Unit.Class.Method, without parameters. False, with nothing appended, for any other name.
- */
+/* Appends Unit.Class.Method, without parameters. False, with nothing appended, for any other
+ * name. */
 bool itanium_demangle_pascal(struct text mangled, struct buffer *out);
 
 /* Appends the types of a routine's parameters, without their units and parted by commas. False,

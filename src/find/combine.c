@@ -84,8 +84,8 @@ bool sources_combine(struct sources *sources, struct code *code, struct model *m
                  "it was not read, because another source of its kind serves\n"
                  "Name one source with lines, such as a .tds, and at most one map.");
     }
-    /* What the compiler left in the image adds to a source that the user named, but is no stand-in.
-     */
+    /* What the compiler left in the image adds to a source that the user named, but is no
+     * stand-in. */
     bool has_named = false, has_sound_named = false;
     FOR_EACH (const struct source, source, *sources) {
         has_named |= source->origin == ORIGIN_NAMED;

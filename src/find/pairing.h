@@ -5,8 +5,8 @@
 #include "find/listings.h"
 #include "io/view.h"
 
-/* Adds the paths of the sources that lie beside an image or, failing that, beside what it links to.
- */
+/* Adds the paths of the sources that lie beside an image or, failing that, beside what it links
+ * to. */
 bool find_beside(m2d_listings *listings, const char *image, struct paths *sources,
                  m2d_report *report);
 

@@ -43,8 +43,8 @@ static bool take_compact(struct cursor *in, struct operation *operation)
 }
 
 /* A letter for each operand: its size in bytes; `a` for an address; `u` and `s` for LEB128 without
- * and with a sign; `b` and `B` for a block whose size is a byte or a LEB128. NULL if it is unknown.
- */
+ * and with a sign; `b` and `B` for a block whose size is a byte or a LEB128. NULL if it is
+ * unknown. */
 static const char *operands_of(uint8_t code)
 {
     static const char *const operands[] = {[OP_ADDR] = "a",

@@ -43,8 +43,8 @@ struct folder_entries folder_starting(const struct folder *folder, struct text s
 bool folder_find(const struct folder *folder, struct text stem, const char *extension, char **path,
                  m2d_report *report);
 
-/* Adds the paths of the files that are called STEM, or STEM with an extension, in any letter case.
- */
+/* Adds the paths of the files that are called STEM, or STEM with an extension, in any letter
+ * case. */
 bool folder_namesakes(const struct folder *folder, struct text stem, struct paths *paths);
 
 char *folder_path(const struct folder *folder, const struct folder_entry *entry);

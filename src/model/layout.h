@@ -1,5 +1,5 @@
-/* Where an image's sections lie in memory. Addresses in the model are RVAs: offsets from the base.
- */
+/* Where an image's sections lie in memory. Addresses in the model are RVAs: offsets from the
+ * base. */
 #ifndef MODEL_LAYOUT_H
 #define MODEL_LAYOUT_H
 
@@ -42,8 +42,8 @@ static inline size_t address_size(const struct layout *layout)
 /* How many sections, from the first, follow each other with no overlap and end below 4 GB. */
 size_t layout_sound_count(const struct layout *layout);
 
-/* For a source that is read without its image. Leaves out a section that is empty or out of order.
- */
+/* For a source that is read without its image. Leaves out a section that is empty or out of
+ * order. */
 void layout_append(struct layout *layout, const char *name, uint64_t rva, uint64_t size,
                    bool is_code);
 

@@ -26,8 +26,8 @@ struct line_table {
     struct line_row *items;
     size_t count, capacity;
     ARRAY(struct line_page) pages;
-    struct number_map
-        page_indices; /* by file and first number. It only spares pages, so it may be emptied */
+    /* Finds a page by file and first number. It only spares pages, so it may be emptied. */
+    struct number_map page_indices;
     uint32_t last_page;
 };
 

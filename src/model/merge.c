@@ -82,8 +82,8 @@ static bool merge_routine(struct model *model, const struct model *other,
 {
     const struct routine *covering = model_routine_at(model, theirs->start);
     bool is_same = covering && covering->start == theirs->start;
-    /* A map that contradicts an exact source is wrong there, though it was not found to be stale.
-     */
+    /* A map that contradicts an exact source is wrong there, though it was not found to be
+     * stale. */
     if (theirs->naming == NAMING_DECLARED && covering && covering->naming != NAMING_MADE_UP &&
         !(is_same && names_agree(theirs->name, covering->name)))
         return true;

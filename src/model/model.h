@@ -85,8 +85,8 @@ struct dropped {
 struct name_hint {
     uint32_t rva;
     uint32_t outer; /* the start of the routine that it is nested in, or 0 */
-    struct text
-        mangled; /* its Itanium name, or empty. Few are needed, so none is demangled early */
+    /* Its Itanium name, or empty. Few are needed, so none is demangled early. */
+    struct text mangled;
 };
 
 /* The addresses at which a source says that data starts within code. */

@@ -3,8 +3,8 @@
  *
  * Scopes are numbered from 1, so that 0 is "none". They form trees, stored so that each scope is
  * followed by all that lie within it. A routine's signature is its root scope's result type and
- * parameters. A routine whose code lies in several pieces is several routines with one root scope.
- */
+ * parameters. A routine whose code lies in several pieces is several routines with one root
+ * scope. */
 #ifndef MODEL_SCOPES_H
 #define MODEL_SCOPES_H
 
@@ -16,11 +16,11 @@ enum { X86_EAX, X86_ECX, X86_EDX, X86_EBX, X86_ESP, X86_EBP, X86_ESI, X86_EDI, X
 enum { X64_RBX = 3, X64_RSI, X64_RDI, X64_RBP, X64_RSP, X64_R12 = 12, X64_RIP = 16 };
 
 enum {
-    /* The stack pointer as it was before the call of the routine: DWARF's canonical frame address.
-     */
+    /* The stack pointer as it was before the call of the routine: DWARF's canonical frame
+     * address. */
     REGISTER_CFA = 0xFFFF,
-    /* The frame as Borland's compilers count it. code/ turns it into a real register, or drops it.
-     */
+    /* The frame as Borland's compilers count it. code/ turns it into a real register, or drops
+     * it. */
     REGISTER_BORLAND_FRAME = 0xFFFE,
     /* The first of Delphi's three registers for arguments; the others follow. code/ finds out which
      * one it is, and for how long. */

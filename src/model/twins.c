@@ -50,8 +50,8 @@ static bool hash_some(void *context, size_t task, m2d_report *report)
     return true;
 }
 
-/* An object is a pointer to its class, and a `var` parameter a reference: both go by their target.
- */
+/* An object is a pointer to its class, and a `var` parameter a reference: both go by their
+ * target. */
 static struct text type_name(const struct types *types, uint32_t number)
 {
     const struct type *type = type_numbered(types, number);

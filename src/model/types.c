@@ -124,8 +124,8 @@ static uint64_t hash_of_outline(const struct types *types, const struct type *ty
     return hash;
 }
 
-/* Numbers the types by their hashes, in order of first appearance. Returns how many differ, or 0.
- */
+/* Numbers the types by their hashes, in order of first appearance. Returns how many differ, or
+ * 0. */
 static uint32_t classify(const uint64_t *hashes, size_t count, struct number_map *seen,
                          uint32_t *numbers)
 {

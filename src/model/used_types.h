@@ -1,5 +1,5 @@
-/* Which types a program's variables and routines need. Those of excluded units are not among them.
- */
+/* Which types a program's variables and routines need. Those of excluded units are not among
+ * them. */
 #ifndef MODEL_USED_TYPES_H
 #define MODEL_USED_TYPES_H
 

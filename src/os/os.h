@@ -62,8 +62,8 @@ struct os_access {
     bool is_beside_image;
 };
 
-/* A new file in the folder of `target`. Where the system allows, not even a kill leaves it behind.
- */
+/* A new file in the folder of `target`. Where the system allows, not even a kill leaves it
+ * behind. */
 os_error os_create(const char *target, struct os_access wanted, struct os_file **file);
 /* A hint that at least this many bytes will be written. */
 void os_reserve(struct os_file *file, uint64_t size);

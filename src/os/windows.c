@@ -78,8 +78,8 @@ enum os_fault os_explain(os_error error, char text[OS_ERROR_TEXT_SIZE])
     return OS_OTHER_FAULT;
 }
 
-/* The full path in its \\?\ form, which has no limit of 260 characters. NULL sets the last error.
- */
+/* The full path in its \\?\ form, which has no limit of 260 characters. NULL sets the last
+ * error. */
 static wchar_t *system_path(const char *path)
 {
     static const wchar_t LOCAL[] = L"\\\\?\\", NETWORK[] = L"\\\\?\\UNC";
@@ -371,8 +371,8 @@ static os_error move_file(const wchar_t *from, const wchar_t *to, bool may_repla
     return error;
 }
 
-/* Windows says "access denied" of a program that runs. Opening it for writing tells the two apart.
- */
+/* Windows says "access denied" of a program that runs. Opening it for writing tells the two
+ * apart. */
 static os_error replace_file(const wchar_t *from, const wchar_t *to, const char *target)
 {
     DWORD attributes = GetFileAttributesW(to);

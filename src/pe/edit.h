@@ -33,12 +33,12 @@ struct pe_additions {
     uint64_t least_size; /* of the parts together, so that a hopeless edit is refused at once */
     struct pe_symbols symbols; /* added to those that the image has */
     const struct build_id *id; /* if set, it replaces any CodeView record */
-    bool
-        keeps_debug_directory; /* where and as it is, even in Borland's form. There is then no id */
+    /* The directory stays where and as it is, even in Borland's form. There is then no id. */
+    bool keeps_debug_directory;
     bool aligns_to_pages; /* each old section, and the first part, lies at a multiple of 4096 */
     uint32_t timestamp;   /* 0 to keep the image's */
-    /* An old section's new name, of at most eight bytes, or NULL to leave it. May itself be NULL.
-     */
+    /* An old section's new name, of at most eight bytes, or NULL to leave it. May itself be
+     * NULL. */
     const char *(*rename)(const char *name);
     struct conversion_facts facts;
 };

@@ -209,8 +209,8 @@ void pe_put_debug_directory(struct pe_headers *headers, const uint8_t *entries,
     pe_set_directory(headers, DIRECTORY_DEBUG,
                      (struct pe_directory){size ? (uint32_t)rva : 0, size});
 
-    /* Some readers look only at the first entry, and they disagree on which of two records counts.
-     */
+    /* Some readers look only at the first entry, and they disagree on which of two records
+     * counts. */
     if (id) {
         uint8_t entry[DEBUG_ENTRY_SIZE] = {0};
         store(entry + DEBUG_TIMESTAMP, load32(headers->bytes + headers->old->pe_at + PE_TIMESTAMP),

@@ -104,8 +104,8 @@ bool pe_has_dwarf(const struct pe_image *image);
 const struct section *pe_stabs(const struct pe_image *image);
 /* Whether it is no program, but the headers of one with its DWARF. */
 bool pe_is_debug_file(const struct pe_image *image);
-/* Whether the second has the first's base, entry point and sections of code, whatever is in them.
- */
+/* Whether the second has the first's base, entry point and sections of code, whatever is in
+ * them. */
 bool pe_have_same_outline(const struct pe_image *image, const struct pe_image *other);
 
 /* False if the image has no RSDS record. */

@@ -4,8 +4,8 @@
 
 #include "pe/undo.h"
 
-/* The file is: headers and sections, up to body_end; an overlay, up to signature_at; a signature.
- */
+/* The file is: headers and sections, up to body_end; an overlay, up to signature_at; a
+ * signature. */
 struct pe_original {
     struct pe_image image;
     struct digest digest;

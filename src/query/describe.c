@@ -106,7 +106,7 @@ m2d_description m2d_describe(m2d_program *program)
         describe_source(program, &description);
     description.build_id = *program->build_id ? program->build_id : NULL;
     measure(program, model, &description);
-    m2d_report_free(
-        mishaps()); /* they cost no more than a missing id, and must not fail the next call */
+    /* Mishaps here cost no more than a missing id, and must not fail the next call. */
+    m2d_report_free(mishaps());
     return description;
 }

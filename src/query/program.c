@@ -55,8 +55,8 @@ static bool read_source(m2d_program *program, struct source *source)
 {
     model_free(&program->model);
     program->source = source;
-    /* DWARF and PDBs give the names that profilers show, and others those that a conversion would.
-     */
+    /* DWARF and PDBs give the names that profilers show, and others those that a conversion
+     * would. */
     if (!program->options.reads_on_demand || !source->kind->by_parts)
         return source_read_if_it_fits(source, &program->model, &program->code) &&
                (source->kind->by_parts ||

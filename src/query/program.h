@@ -24,8 +24,8 @@ struct m2d_program {
     struct source *source; /* the one that the model was read from, or NULL */
     struct model model;    /* with `parts`, only the layout and the segments */
     struct parts *parts;   /* if the source is read on demand */
-    struct parts
-        *variables; /* the same source in full detail, once variables have been asked for */
+    /* The same source in full detail, once variables have been asked for. */
+    struct parts *variables;
 
     bool is_ready_for_variables;
 

@@ -24,8 +24,8 @@ struct verification {
 void tell_finding(struct verification *check, m2d_finding finding, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
 
-/* audiences.c: what each kind of profiler will find, once the DWARF and the PDB have been checked.
- */
+/* audiences.c: what each kind of profiler will find, once the DWARF and the PDB have been
+ * checked. */
 void tell_audiences(struct verification *check);
 
 #endif

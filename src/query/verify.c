@@ -67,8 +67,8 @@ static void check_written(struct verification *check, struct written *written,
     FOR_EACH (struct source, source, check->program->sources) {
         if (source->kind != kind)
             continue;
-        /* The linker's PDB is often not shipped, and DWARF then serves. One that we bound is owed.
-         */
+        /* The linker's PDB is often not shipped, and DWARF then serves. One that we bound is
+         * owed. */
         bool is_missing = !source->file.path,
              is_dispensable = is_missing && !source->is_own && check->dwarf.is_sound;
         written->source = is_missing ? NULL : source;

@@ -44,8 +44,8 @@ static bool damaged(const struct jcl *jcl, const char *fault)
                 fault);
 }
 
-/* Advances `row`, which starts as FIRST_RVA and zeros. False at the end of the table or the data.
- */
+/* Advances `row`, which starts as FIRST_RVA and zeros. False at the end of the table or the
+ * data. */
 static bool next_row(struct jcl *jcl, enum table table, struct row *row)
 {
     struct cursor *in = &jcl->tables[table];

@@ -73,8 +73,8 @@ static bool mismatch(struct ld_map *map, const char *how)
             : "");
 }
 
-/* ld rounds a section's size up in the map, but not in the image. There, the code's last row tells.
- */
+/* ld rounds a section's size up in the map, but not in the image. There, the code's last row
+ * tells. */
 static bool check_size(struct ld_map *map)
 {
     const struct output_section *output = &map->output;

@@ -1,7 +1,7 @@
 #include "read/line_reader.h"
 
-/* Past the window's bytes: a last line end that the file may lack, the sentinel, and room to scan.
- */
+/* Past the window's bytes: a last line end that the file may lack, the sentinel, and room to
+ * scan. */
 enum { READ_SIZE = 128 << 10, WINDOW_SIZE = MAX_ROW_SIZE + READ_SIZE, WINDOW_MARGIN = 64 };
 
 void line_reader_open(struct line_reader *reader, const struct view *file, const char *encoding,

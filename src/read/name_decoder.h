@@ -8,8 +8,7 @@
 
 struct name_decoder {
     const char *encoding; /* NULL for UTF-8 */
-    bool is_mostly_utf8; /* the format prescribes it, so the encoding is only for a name that is not
-                          */
+    bool is_mostly_utf8;  /* by its format, so the encoding is only for a name that is not */
     struct os_decoder *converter;
     struct buffer decoded;
     bool is_invalid; /* why the last call failed, if not for memory */

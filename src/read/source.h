@@ -45,8 +45,8 @@ struct source {
     bool is_own;   /* map2dwarf wrote it. This may be known earlier, too */
     bool is_empty; /* why reading failed: nothing is damaged, but there is nothing of use */
     bool is_from_free_pascal;
-    struct unit_spans
-        unstated_code; /* of DWARF units that give no ranges. LLVM finds no line in them */
+    /* The code of DWARF units that give no ranges. LLVM finds no line in them. */
+    struct unit_spans unstated_code;
     uint64_t routines_outside_code;
     struct dropped dropped;
     m2d_report fault; /* why it cannot be used, once that is known */
@@ -94,8 +94,8 @@ const char *source_extension(size_t index);
 /* By content alone. It may be UNKNOWN_SOURCE, which fails to be read. */
 const struct source_kind *source_recognise(const struct view *file);
 
-/* What every way of reading a source begins with: its size, its CRC, and any fault that is known.
- */
+/* What every way of reading a source begins with: its size, its CRC, and any fault that is
+ * known. */
 bool source_check(struct source *source);
 
 /* Fills and finishes a zeroed model, or sets the source's fault. model_free must follow. */

@@ -163,8 +163,8 @@ bool module_is_called(const struct module *module, struct text name)
 {
     struct text own = text_of(path_name(module->path));
     if (module->standing >= STANDING_SOURCE) {
-        own = name_stem(
-            own); /* app.map is for app.exe and app.dll, and app.dll.map only for the second */
+        /* app.map is for app.exe and app.dll, and app.dll.map only for the second. */
+        own = name_stem(own);
         if (!has_image_extension(own))
             return is_same_stem(own, has_image_extension(name) ? name_stem(name) : name);
     }

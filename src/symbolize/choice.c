@@ -59,8 +59,8 @@ static bool is_outranked(const struct modules *modules, struct module *source)
     return source->is_outranked;
 }
 
-/* A map has no time stamp. It may stand in for an image, but not for one that is of another build.
- */
+/* A map has no time stamp. It may stand in for an image, but not for one that is of another
+ * build. */
 static struct module *choose_by_name(struct modules *modules, struct text name,
                                      const uint32_t *timestamp, m2d_report *report)
 {

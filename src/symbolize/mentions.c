@@ -38,9 +38,8 @@ static bool is_word_character(char c)
 /* The start of the next word that has 0x or eight hexadecimal digits in a row, or else the end. */
 static const char *next_word(const char *from, const char *end)
 {
-    unsigned digits = 0,
-             zeros =
-                 0; /* the upper halves are of the bytes in hand, and the lower of those before */
+    /* The upper halves are of the bytes in hand, and the lower of those before. */
+    unsigned digits = 0, zeros = 0;
     for (const char *at = from; at < end; at += SIMD_WIDTH) {
         char tail[SIMD_WIDTH] = {0};
         const char *bytes = end - at >= SIMD_WIDTH ? at : memcpy(tail, at, (size_t)(end - at));

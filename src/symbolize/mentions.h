@@ -51,15 +51,15 @@ struct mentions {
         bool has_timestamp;
         uint32_t timestamp;
     } event;
-    struct mention
-        fault; /* that a Free Pascal backtrace began with, and repeats as its first frame */
+    /* The address that a Free Pascal backtrace began with, and repeats as its first frame. */
+    struct mention fault;
     struct kept_name process; /* of perf's last sample */
     bool is_in_call_chain;    /* of perf's, past its first entry */
     bool is_in_stack;         /* of a debugger's, past its first frame */
 };
 
-/* Replaces the items by those of the next line, which has no line end. False when memory runs out.
- */
+/* Replaces the items by those of the next line, which has no line end. False when memory runs
+ * out. */
 bool mentions_read(struct mentions *mentions, struct text line);
 
 void mentions_free(struct mentions *mentions);

@@ -37,8 +37,8 @@ struct modules {
     size_t count, capacity;
     m2d_options options;
     m2d_listings *own_listings; /* if the options bring none */
-    struct named_sources
-        named; /* the paths and the options' sources, but for the images among them */
+    /* The paths and the options' sources, but for the images among them. */
+    struct named_sources named;
 
     ARRAY(uint32_t) with_blanks; /* the modules that have one in their name */
 

@@ -19,8 +19,8 @@ static bool take_quoted(struct text *text, struct text *quoted)
     return false;
 }
 
-/* Access violation at address 00401234 in module 'app.exe' (offset 1234). Delphi translates this.
- */
+/* Access violation at address 00401234 in module 'app.exe' (offset 1234). Delphi translates
+ * this. */
 static bool is_access_violation(const struct number *number, struct mention *mention,
                                 uint64_t *offset)
 {

@@ -66,8 +66,8 @@ m2d_place modules_place(struct modules *modules, const struct mention *mention, 
     if (!module || !module_open(modules, module, report) ||
         !find_rva(module, mention, &rva, report))
         return (m2d_place){0};
-    /* The byte before a return address is the call's. The offset stays that of the address itself.
-     */
+    /* The byte before a return address is the call's. The offset stays that of the address
+     * itself. */
     bool is_return = mention->role == ROLE_RETURN ||
                      (mention->role == ROLE_LIKELY_RETURN && may_follow_call(module, rva));
     m2d_place place = m2d_lookup(module->program, rva - is_return);

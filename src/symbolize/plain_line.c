@@ -30,8 +30,8 @@ static size_t plain_size(struct text bytes)
     return size;
 }
 
-/* Removes the next character. A byte stands for itself, unless it starts one of the two that count.
- */
+/* Removes the next character. A byte stands for itself, unless it starts one of the two that
+ * count. */
 static uint32_t take_character(struct text *rest, enum text_form form)
 {
     if (form == FORM_BYTES && text_take(rest, "\xC2\xA0"))

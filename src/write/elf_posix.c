@@ -3,8 +3,8 @@
 
 #include "write/dwarf/dwarf.h"
 #include "write/unwind_tables.h"
-/* An ELF side file, for Linux tools that look at a program under Wine: its code, symbols and DWARF.
- */
+/* An ELF side file, for Linux tools that look at a program under Wine: its code, symbols and
+ * DWARF. */
 
 enum { MAX_ELF_SECTIONS = MAX_SECTIONS + DWARF_SECTION_COUNT + 7, SEGMENTS_AT = 128 };
 

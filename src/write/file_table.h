@@ -18,8 +18,8 @@ void file_table_clear(struct file_table *table);
 void file_table_add(struct file_table *table, const struct model *model, const struct range *range);
 
 /* The same in steps, for a writer that passes over the lines anyway: each file as a line uses it,
- * and after a routine's lines, the files of its inlined calls. The first returns the file's place.
- */
+ * and after a routine's lines, the files of its inlined calls. The first returns the file's
+ * place. */
 static inline uint32_t file_table_use(struct file_table *table, uint32_t file)
 {
     if (table->places[file] == NONE) {

@@ -1,6 +1,6 @@
 /* The ELF file's .eh_frame_hdr and .eh_frame. perf reads them only at an address which the process
- * has mapped from the image's file, so a page-aligned image gets a section that keeps room there.
- */
+ * has mapped from the image's file, so a page-aligned image gets a section that keeps room
+ * there. */
 #ifndef WRITE_UNWIND_TABLES_H
 #define WRITE_UNWIND_TABLES_H
 

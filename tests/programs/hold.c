@@ -1,5 +1,5 @@
-/* hold [FILE]: keeps FILE open as a debugger would, says "ready", and waits for its input to end.
- */
+/* hold [FILE]: keeps FILE open as a debugger would, says "ready", and waits for its input to
+ * end. */
 #include <stdio.h>
 #include <windows.h>
 

@@ -138,8 +138,8 @@ static uint32_t put_section(struct build *build, uint64_t *seed, size_t header, 
     return (uint32_t)align_up(rva + size, 0x1000);
 }
 
-/* Turns the end of the code into a debug directory of one entry, which points at the code's start.
- */
+/* Turns the end of the code into a debug directory of one entry, which points at the code's
+ * start. */
 static void put_debug_entry(struct build *build, uint64_t *seed, size_t directories, size_t code_at)
 {
     struct buffer *out = &build->image;

@@ -37,8 +37,8 @@ struct borland_map {
     ARRAY(struct text) spellings; /* of each unit, undecoded, as publics and line blocks have it */
     struct pool pool;
     struct buffer scratch;
-    uint64_t
-        public_count; /* for ilink: the rows by name, of which those by value must not fall short */
+    /* For ilink: the rows by name, of which those by value must not fall short. */
+    uint64_t public_count;
     uint64_t publics_at;  /* the offset of their heading's words */
     uint64_t publics_end; /* of the heading after them, once they have been read */
     uint64_t lines_from;  /* about where the lines start, and most often a little before */

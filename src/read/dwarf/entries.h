@@ -125,8 +125,8 @@ bool take_entry(struct dwarf_decoder *decoder, const struct dwarf_unit_header *u
 void skip_children(struct dwarf_decoder *decoder, const struct dwarf_entry *entry,
                    struct cursor *in);
 
-/* The entry at an offset in the section, in any unit. False for offset 0. `children` may be NULL.
- */
+/* The entry at an offset in the section, in any unit. False for offset 0. `children` may be
+ * NULL. */
 bool read_entry_at(struct dwarf_decoder *decoder, uint32_t offset, struct dwarf_entry *entry,
                    struct cursor *children);
 

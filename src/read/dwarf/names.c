@@ -56,8 +56,8 @@ static struct named_entry declaration_of(struct dwarf_reader *reader, struct nam
     return named;
 }
 
-/* Free Pascal names its own routines as it mangles them, behind a $: $fin$00000022, $UNIT_$$_init$.
- */
+/* Free Pascal names its own routines as it mangles them, behind a $: $fin$00000022,
+ * $UNIT_$$_init$. */
 static void put_pascal_part(struct text name, struct buffer *out)
 {
     const char *mark = text_find(name, "_$$_");

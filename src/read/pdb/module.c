@@ -52,8 +52,8 @@ static bool read_procedures(struct pdb_reader *reader, struct cursor in)
     return !in.is_short || msf_damaged(&reader->msf, "symbols of a module");
 }
 
-/* A block names its file by an offset among the checksums, which holds an offset among the names.
- */
+/* A block names its file by an offset among the checksums, which holds an offset among the
+ * names. */
 uint32_t pdb_file_of(struct pdb_reader *reader, struct cursor checksums, uint32_t entry)
 {
     enum { STRINGS_AT = 12, LONGEST_PATH = 32 << 10 };

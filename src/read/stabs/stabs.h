@@ -1,6 +1,6 @@
 /* What the parts of the reader for stabs share. A stab is a record of 12 bytes and a string; the
- * strings describe names and types in a small language. docs/inputs.md has the parts that are read.
- */
+ * strings describe names and types in a small language. docs/inputs.md has the parts that are
+ * read. */
 #ifndef READ_STABS_STABS_H
 #define READ_STABS_STABS_H
 

@@ -151,8 +151,8 @@ static void take_bases(struct stabs_reader *reader, struct text *in, unsigned de
     }
 }
 
-/* name:type,offset,size; in bits. False at the methods, which follow the fields and are not read.
- */
+/* name:type,offset,size; in bits. False at the methods, which follow the fields and are not
+ * read. */
 static bool take_member(struct stabs_reader *reader, struct text *in, unsigned depth)
 {
     struct text name = take_name(in);

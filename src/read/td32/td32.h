@@ -15,8 +15,8 @@ struct td32 {
     struct cursor data;
     bool is_cxx;
     bool has_failed;
-    uint64_t
-        budget; /* of bytes to read. Sound data holds each once, so no offset can make a loop */
+    /* How many bytes may be read. Sound data holds each once, so no offset can make a loop. */
+    uint64_t budget;
     struct name_decoder decoder;
     struct buffer scratch;
 

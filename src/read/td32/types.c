@@ -338,8 +338,8 @@ static uint32_t convert_structure(struct td32 *td32, uint16_t leaf, struct curso
     return add_with_list(td32, type, list, depth);
 }
 
-/* The record does not always give a size: Delphi's is in the subrange that variables name instead.
- */
+/* The record does not always give a size: Delphi's is in the subrange that variables name
+ * instead. */
 static uint32_t convert_enumeration(struct td32 *td32, struct cursor in, uint32_t size,
                                     unsigned depth)
 {

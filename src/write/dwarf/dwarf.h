@@ -19,8 +19,8 @@ struct dwarf {
     const struct model *whole;     /* the same, or with what the compiler's units describe too */
     const struct kept_debug *kept; /* or NULL */
     struct model remainder;
-    const char
-        *folder; /* that relative paths start from. Wine needs none, and elfutils needs one */
+    /* Where relative paths start from. Wine needs none, and elfutils needs one. */
+    const char *folder;
     ARRAY(struct dwarf_unit) units;
     struct shapes shapes;
     struct file_table files;                   /* of the unit in hand */
@@ -37,8 +37,8 @@ void dwarf_free(struct dwarf *dwarf);
 /* The sections together have at least this many bytes. */
 uint64_t dwarf_least_size(const struct model *model);
 
-/* Each takes a struct dwarf. Later sections need what earlier ones found out, so keep this order.
- */
+/* Each takes a struct dwarf. Later sections need what earlier ones found out, so keep this
+ * order. */
 struct dwarf_section {
     const char *name;
     void (*write)(void *dwarf, struct buffer *out);
@@ -65,8 +65,8 @@ void dwarf_put_types(struct dwarf *dwarf, uint64_t section_start, struct buffer 
 /* Adds nothing for type 0. */
 void entry_type(struct entry *entry, const struct dwarf *dwarf, uint32_t type);
 
-/* scopes.c: the children of a routine's entry, which are its variables, blocks and inlined calls.
- */
+/* scopes.c: the children of a routine's entry, which are its variables, blocks and inlined
+ * calls. */
 bool dwarf_has_children(const struct model *model, const struct routine *routine);
 void dwarf_put_children(struct dwarf *dwarf, const struct range *unit,
                         const struct routine *routine, struct buffer *out);

@@ -1,6 +1,6 @@
 /* Types. All lie in the first unit, and others refer to them by their offset in the section.
- * Pascal's strings, dynamic arrays and method pointers are written in the forms that gdb can show.
- */
+ * Pascal's strings, dynamic arrays and method pointers are written in the forms that gdb can
+ * show. */
 #include "model/used_types.h"
 #include "write/dwarf/dwarf.h"
 

@@ -133,8 +133,8 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
     return msf_finish(&writer);
 }
 
-/* The section table of the image as it will ship. With no image, the one that the source implies.
- */
+/* The section table of the image as it will ship. With no image, the one that the source
+ * implies. */
 static bool put_section_table(const struct build *build, struct buffer *out, m2d_report *report)
 {
     if (build->image) {

@@ -6,8 +6,8 @@
 #include "model/frame_lines.h"
 #include "write/pdb/streams.h"
 
-/* What a module's lines say of a routine that was inlined in it. Its calls' lines count from here.
- */
+/* What a module's lines say of a routine that was inlined in it. Its calls' lines count from
+ * here. */
 struct inlinee {
     uint32_t id, file_entry, line;
 };

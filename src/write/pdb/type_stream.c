@@ -69,8 +69,8 @@ void type_stream_write(const struct type_stream *stream, size_t number, size_t h
 
     const uint32_t counts[] = {TYPES_VERSION, TYPES_HEADER_SIZE, FIRST_TYPE_RECORD,
                                FIRST_TYPE_RECORD + count, size};
-    /* The size of a hash, and where the hashes, the offsets and no adjustments lie in their stream.
-     */
+    /* The size of a hash, and where the hashes, the offsets and no adjustments lie in their
+     * stream. */
     const uint32_t hashing[] = {4,           HASH_BUCKETS,      0,   hashes_size,
                                 hashes_size, end - hashes_size, end, 0};
     put_bytes(out, counts, sizeof counts);

@@ -1,5 +1,5 @@
-/* The stream of types, or that of ids, which has the same form. Each distinct record is kept once.
- */
+/* The stream of types, or that of ids, which has the same form. Each distinct record is kept
+ * once. */
 #ifndef WRITE_PDB_TYPE_STREAM_H
 #define WRITE_PDB_TYPE_STREAM_H
 
