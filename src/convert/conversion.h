@@ -43,8 +43,8 @@ bool check_jcl_traces(struct conversion *conversion);
 /* Sets to_be_edited, and refuses an image that an edit would harm. */
 bool prepare_edit(struct conversion *conversion);
 
-/* Warns if names stay in an image that was meant to have none, or if the program needs what is
- * dropped. */
+/* Warns if names stay in an image that was meant to have none, if the program needs what is
+ * dropped, or if paths stay that were to be rewritten. */
 void warn_of_own_debug_data(const struct conversion *conversion);
 void warn_of_lost_traces(const struct conversion *conversion, const char *reader, const char *data);
 

@@ -34,8 +34,22 @@ static bool links_unit(const struct conversion *conversion, const char *unit)
     return names_find(&conversion->model.unit_names, text_of(unit)) != NONE;
 }
 
+static void warn_of_unmapped_paths(const struct conversion *conversion)
+{
+    const struct workspace *space = &conversion->space;
+    const m2d_options *options = space->options;
+    bool writes_dwarf =
+        job_side_path(space->job, &DEBUG_FILE_OUTPUT) || !(options->read_only || options->no_dwarf);
+    if (options->path_maps.count && writes_dwarf && conversion->kept.source &&
+        conversion->kept.source->kind == &DWARF_SOURCE)
+        NOTE(space->report, M2D_WARNING, space->job->image,
+             "the compiler's own DWARF is kept as it is, so --path-map does not change it\n"
+             "Map the paths in the debugger, as with gdb's `set substitute-path`.");
+}
+
 void warn_of_own_debug_data(const struct conversion *conversion)
 {
+    warn_of_unmapped_paths(conversion);
     const struct workspace *space = &conversion->space;
     const struct pe_image *image = &conversion->original.image;
     if (space->options->drop_debug_data) {

@@ -123,6 +123,15 @@ def test_gcc_build_in_a_folder(desk, is64):
         ["host_step", "main"], (place for _, place in readers.symbolizer(desk / "host.exe", rvas))))
 
 
+def test_path_map_reaches_the_pdb_and_warns_of_the_compilers_dwarf(desk, is64):
+    main = linked.link_host(desk.path, is64, "-O2", keeps="dwarf")["main"]
+    old = desk.objects("lookup", "host.exe", "--rva", f"{main:x}")[0]["file"].rpartition("/")[0]
+    flags = ["host.exe", "--pdb", "--path-map", f"{old}=/elsewhere"]
+    assert "substitute-path" in desk.ok(*flags).stderr
+    assert "substitute-path" not in desk.ok(*flags, "--no-dwarf").stderr
+    assert b"elsewhere" in (desk / "host.pdb").read_bytes()
+
+
 def test_pdb_from_lld_link(desk, is64):
     desk.put("shape.cpp", CXX)
     output(llvm("clang"), f"--target={'x86_64' if is64 else 'i686'}-pc-windows-msvc", "-g",
