@@ -10,6 +10,11 @@ static uint32_t held_end(const struct section *section)
     return section->rva + MIN(section->size, section->raw_size);
 }
 
+static bool holds_code(const struct section *section)
+{
+    return section_is_code(section) && held_end(section) > section->rva;
+}
+
 static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_t end,
                               bool is_listed)
 {
@@ -55,7 +60,7 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
 {
     struct knowledge *known = &surveyor->known;
     FOR_EACH (const struct section, section, known->image->layout) {
-        if (section_is_code(section)) {
+        if (holds_code(section)) {
             known->low = known->high ? known->low : section->rva;
             known->high = held_end(section);
         }
@@ -69,7 +74,7 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
     FOR_EACH (const struct section, section, known->image->layout) {
         uint32_t start = section->rva, end = held_end(section);
         bool is_listed = false;
-        if (!section_is_code(section))
+        if (!holds_code(section))
             continue;
         for (; next < model->routines.count && model->routines.items[next].start < end; next++) {
             const struct routine *routine = &model->routines.items[next];
