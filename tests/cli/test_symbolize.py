@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from support import pe
+from support import jcl, pe
 from support.crash_texts import ALL_FORMS, EVENT, FORMS, STAMP, TOTAL, bare
 from support.desk import COMMAND
 
@@ -124,6 +124,15 @@ def test_image_that_windows_moves_needs_an_offset_or_its_load_address(desk, app)
 def test_name_cannot_steer_a_terminal(desk, app):
     desk.edit("app.map", b"TOrder.Total", b"T\x1B[2J")
     assert "T\\x1B[2J+0x34" in desk.ok("symbolize", "app.map", stdin="app+0x1194").stdout
+
+
+def test_empty_code_section_at_address_zero(desk):
+    def adjust(blueprint):
+        blueprint.add("JCLDEBUG", jcl.for_demo())
+        blueprint.sections.insert(0, pe.Section(".none", 0, 0, blueprint.sections[0].flags))
+    desk.pair(adjust=adjust)
+    (desk / "app.map").unlink()
+    assert TOTAL in desk.ok("symbolize", "app.exe", stdin="app+0x1194").stdout
 
 
 def test_paths_that_are_no_modules(desk):
