@@ -10,9 +10,10 @@ static uint32_t held_end(const struct section *section)
     return section->rva + MIN(section->size, section->raw_size);
 }
 
+/* The headers lie at RVA 0, so no code can. The walk relies on that, and has 0 for "nowhere". */
 static bool holds_code(const struct section *section)
 {
-    return section_is_code(section) && held_end(section) > section->rva;
+    return section_is_code(section) && section->rva && held_end(section) > section->rva;
 }
 
 static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_t end,

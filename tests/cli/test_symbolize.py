@@ -126,10 +126,12 @@ def test_name_cannot_steer_a_terminal(desk, app):
     assert "T\\x1B[2J+0x34" in desk.ok("symbolize", "app.map", stdin="app+0x1194").stdout
 
 
-def test_empty_code_section_at_address_zero(desk):
+@pytest.mark.parametrize("code", [b"", b"\x55\x50\xC3" * 16])
+def test_code_section_at_address_zero(desk, code):
     def adjust(blueprint):
         blueprint.add("JCLDEBUG", jcl.for_demo())
-        blueprint.sections.insert(0, pe.Section(".none", 0, 0, blueprint.sections[0].flags))
+        flags = blueprint.sections[0].flags
+        blueprint.sections.insert(0, pe.Section(".zero", 0, len(code), flags, code))
     desk.pair(adjust=adjust)
     (desk / "app.map").unlink()
     assert TOTAL in desk.ok("symbolize", "app.exe", stdin="app+0x1194").stdout
