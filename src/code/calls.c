@@ -82,9 +82,10 @@ static bool passes_only_registers(struct walk *walk, const struct path *path,
 {
     if (call.action != ACTION_CALL_INDIRECT || (call.source != X86_EDX && call.source != X86_ECX))
         return false;
-    struct instruction load = previous_of(walk, path);
+    uint32_t load_at = previous_at(walk, path, path->at);
+    struct instruction load = instruction_at(walk, load_at);
     return load.action == ACTION_LOAD && load.target == call.source && load.source == X86_EAX &&
-           !is_push(instruction_at(walk, path->second_last_at).action);
+           !is_push(instruction_at(walk, previous_at(walk, path, load_at)).action);
 }
 
 /* What the caller does in the few instructions after a call. */
@@ -121,10 +122,9 @@ static struct aftermath look_ahead(struct walk *walk, uint32_t at, int steps)
 
 /* A callee is taken to pop what was pushed for it, but for what its caller then pops itself. GCC
  * and Clang keep room for arguments instead, and take it back after the callee has popped it. */
-static struct guess guess_from_context(struct walk *walk, const struct path *path,
-                                       struct instruction call)
+struct guess guess_from_context(struct walk *walk, const struct path *path, struct instruction call)
 {
-    const struct stack_state *state = &path->state;
+    const struct stack_state *state = path->state;
     int32_t pushed = state->height - state->floor, lowest = stack_lowest_height(state);
     struct aftermath after =
         look_ahead(walk, path->next, pushed || path->has_stored_on_stack ? LOOKAHEAD : 1);
@@ -143,34 +143,12 @@ static struct guess guess_from_context(struct walk *walk, const struct path *pat
                           .may_be_inner = after.pushes_result && pops > 0};
 }
 
-/* An import pops the same wherever it is called. Most callers push just that much, though
- * some have more on the stack for a call that comes later. */
-static void note_usual_pops(struct walk *walk, const struct path *path, uint32_t callee,
-                            const struct guess *guess)
-{
-    if (path->may_have_leftovers || guess->may_be_inner || guess->precedes_epilogue ||
-        path->state.is_in_prologue)
-        return;
-    uint32_t *count =
-        number_map_at(&walk->usual_pops, (uint64_t)callee << 32 | (uint32_t)guess->pops);
-    if (walk_noting(walk, count))
-        *count = *count == NONE ? 1 : *count + 1;
-}
-
-/* A thunk has six bytes, and is padded to eight or, at a round address, to sixteen. */
-static bool may_be_thunk(const struct knowledge *known, uint32_t rva)
-{
-    const struct piece *piece = lies_in_code(known, rva) ? piece_at(known, rva) : NULL;
-    uint32_t size = piece && piece->start == rva ? piece[1].start - rva : 6;
-    return size == 6 || size == 8 || (size == 16 && rva % 16 == 0);
-}
-
 /* In `push a; push b; call Inner; push eax; call Outer`, the two calls can share the bytes in two
  * ways. If Outer is known to take more than is left for it, Inner has taken too much. */
 static void settle_inner_call(struct walk *walk, const struct path *path, struct guess *outer)
 {
     struct guess *inner = outer->earlier ? &walk->guesses.items[outer->earlier - 1] : NULL;
-    if (!inner || !inner->may_be_inner || inner->call != path->last_call)
+    if (!inner || !inner->may_be_inner || inner->call != last_call_of(walk, path))
         return;
     int32_t lacking = outer->usual - outer->pushed;
     inner->is_doubtful = outer->usual < 0;
@@ -179,8 +157,8 @@ static void settle_inner_call(struct walk *walk, const struct path *path, struct
                        (struct correction){inner->call, CALL_POPS, inner->pops - lacking, false});
 }
 
-/* `slot` is the pointer that the call goes through, or NONE. */
-static void take_guess(struct walk *walk, struct path *path, struct guess guess, uint32_t slot)
+/* `slot` is the pointer that the call goes through, or NONE. Returns what the call pops. */
+static int32_t take_guess(struct walk *walk, struct path *path, struct guess guess, uint32_t slot)
 {
     const struct correction *correction = correction_at(walk, path->at);
     guess.usual = slot == NONE ? -1 : (int32_t)number_map_find(&walk->known->usual_pops, slot);
@@ -195,39 +173,33 @@ static void take_guess(struct walk *walk, struct path *path, struct guess guess,
         guess.pops = guess.usual;
     }
     guess.may_be_inner &= guess.pops != guess.usual && !guess.is_corrected;
+    struct stack_state state = *path->state;
     if (walk_noting(walk, ARRAY_PUSH(walk->guesses, guess)))
-        path->state.last_guess = (uint32_t)walk->guesses.count;
-    stack_set_height(&path->state, path->state.height - guess.pops);
+        state.last_guess = (uint32_t)walk->guesses.count;
+    set_state(walk, path, &state);
+    return guess.pops;
 }
 
-static void take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
-                              enum ending ending, uint32_t slot)
+/* Returns what it is taken to pop. */
+static int32_t take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
+                                 enum ending ending, uint32_t slot)
 {
-    const struct stack_state *state = &path->state;
-    uint32_t target = path->next + (uint32_t)call.value;
-    bool is_first = is_first_round(walk->known);
+    const struct stack_state *state = path->state;
     bool is_unwalked = call.action == ACTION_CALL && ending == ENDING_UNWALKED;
-    bool may_be_import =
-        is_first && (is_unwalked ? may_be_thunk(walk->known, target) : slot != NONE);
-    bool needs_guess = state->is_exact && !state->is_framed && !(is_unwalked && is_first);
-    struct guess guess = {.pushed = state->height - state->floor};
-    if (may_be_import || needs_guess ||
-        (state->is_exact && !guess.pushed &&
-         (path->has_stored_on_stack || instruction_at(walk, path->next).action == ACTION_GROW)))
-        guess = guess_from_context(walk, path, call);
-    if (may_be_import)
-        note_usual_pops(walk, path, is_unwalked ? target : slot, &guess);
-    path->may_have_leftovers |= guess.pushed != 0;
-    if (needs_guess) {
+    bool has_pushed = state->height != state->floor;
+    if (stack_rests_on_height(state) && !(is_unwalked && is_first_round(walk->known))) {
         walk->result.is_provisional |= is_unwalked;
-        take_guess(walk, path, guess, slot);
-        path->has_changed = true;
-    } else if (guess.pushed || guess.pops) {
-        walk->result.has_gaps_in_knowledge |= state->is_exact && !state->is_framed;
-        path->has_changed |= state->is_exact;
-        path->state.is_exact = false;
-        path->state.height = state->floor;
+        struct guess guess = guess_from_context(walk, path, call);
+        if (guess.most || guess.pops)
+            return take_guess(walk, path, guess, slot);
+    } else if (has_pushed || (state->is_exact &&
+                              (path->has_stored_on_stack ||
+                               instruction_at(walk, path->next).action == ACTION_GROW) &&
+                              guess_from_context(walk, path, call).pops)) {
+        walk->result.has_gaps_in_knowledge |= stack_rests_on_height(state);
+        apply_to_path(walk, path, (struct instruction){.action = ACTION_LOSE_HEIGHT});
     }
+    return 0;
 }
 
 /* Routines with a large frame call a helper that touches each page, with the size in EAX. Some such
@@ -235,7 +207,7 @@ static void take_unknown_call(struct walk *walk, struct path *path, struct instr
 static int32_t probed_size(struct walk *walk, const struct path *path)
 {
     enum { LARGEST_FRAME = 1 << 24 };
-    if (!path->state.is_in_prologue || path->straight_from == path->at)
+    if (!path->may_probe || !path->state->is_in_prologue || path->straight_from == path->at)
         return 0;
     struct instruction previous = previous_of(walk, path);
     int32_t size = previous.action == ACTION_SET && previous.target == X86_EAX ? previous.value : 0;
@@ -245,7 +217,7 @@ static int32_t probed_size(struct walk *walk, const struct path *path)
                : 0;
 }
 
-/* Applies what the call does to ESP. False if it does not return. */
+/* Applies what the call does to the state. False if it does not return. */
 static bool take_pops(struct walk *walk, struct path *path, struct instruction call, int32_t probed)
 {
     const struct correction *correction = correction_at(walk, path->at);
@@ -262,46 +234,34 @@ static bool take_pops(struct walk *walk, struct path *path, struct instruction c
         pops == IMPORT_NEVER_RETURNS)
         return false;
     walk->result.is_provisional |= probed && callee.ending == ENDING_UNWALKED;
-    path->has_changed |= probed || (pops && pops != NONE);
-    if (pops != NONE)
-        stack_set_height(&path->state, (int64_t)path->state.height - pops);
-    else if (probed && callee.ending == ENDING_UNKNOWN)
-        stack_apply(&path->state, (struct instruction){.action = ACTION_GROW, .value = probed});
-    else
-        take_unknown_call(walk, path, call, callee.ending, slot);
+    bool is_in_prologue = path->state->is_in_prologue;
+    if (pops == NONE && probed && callee.ending == ENDING_UNKNOWN) {
+        apply_to_path(walk, path, (struct instruction){.action = ACTION_GROW, .value = probed});
+        pops = 0;
+    } else if (pops == NONE) {
+        pops = (uint32_t)take_unknown_call(walk, path, call, callee.ending, slot);
+    }
+    apply_to_path(walk, path, (struct instruction){.action = ACTION_CALL, .value = (int32_t)pops});
+    if (probed) { /* The prologue goes on. */
+        struct stack_state state = *path->state;
+        state.is_in_prologue = is_in_prologue;
+        set_state(walk, path, &state);
+    }
     return true;
 }
 
-bool walk_call(struct walk *walk, struct path *path, const struct instruction_shape *shape)
+bool walk_call(struct walk *walk, struct path *path, struct instruction call)
 {
-    struct stack_state *state = &path->state;
-    struct instruction call = {.action = shape->action,
-                               .source = shape->source,
-                               .value = value_of(shape, bytes_at(walk, path->at))};
-    int32_t probed = 0;
-    if (call.action == ACTION_CALL) {
-        uint32_t target = path->next + (uint32_t)call.value;
-        if (!call.value) { /* only to learn its own address */
-            stack_set_height(state, state->height + 4);
-            return path->has_changed = true;
-        }
-        if (is_known_start(walk->known, target))
-            walk->result.procedure.is_convincing = walk->result.calls_a_routine = true;
-        else if (lies_in_code(walk->known, target))
-            walk_noting(walk, ARRAY_PUSH(walk->callees, (struct callee){target, false}));
-        probed = probed_size(walk, path);
+    if (call.action == ACTION_CALL && !call.value) { /* only to learn its own address */
+        struct stack_state state = *path->state;
+        stack_set_height(&state, state.height + 4);
+        set_state(walk, path, &state);
+        return true;
     }
-    if (!take_pops(walk, path, call, probed))
-        return false;
-    if (watched_registers(state) & SCRATCH_REGISTERS) {
-        stack_clobber(state, SCRATCH_REGISTERS);
-        path->has_changed = true;
-    }
-    path->has_changed |= state->is_in_prologue;
-    state->is_in_prologue &= probed != 0;
-    path->straight_from = probed ? path->straight_from : path->next;
-    path->has_stored_on_stack = false;
-    path->last_call = path->at;
-    path->after_call = path->next;
-    return true;
+    int32_t probed = call.action == ACTION_CALL ? probed_size(walk, path) : 0;
+    path->straight_from = probed ? straight_start(walk, path) : path->next;
+    bool returns = take_pops(walk, path, call, probed);
+    path->has_stored_on_stack = path->may_probe = false;
+    path->careful_call = path->at;
+    return walk_noting(walk, ARRAY_PUSH(walk->calls, path->at)) && returns;
 }

@@ -57,6 +57,18 @@ static bool fill_buckets(struct knowledge *known)
     return true;
 }
 
+static bool mark_plain_starts(struct knowledge *known)
+{
+    known->plain_starts = array_zeroed((known->high - known->low) / 32 + 1, 1);
+    for (size_t i = 0; known->plain_starts && i + 1 < known->pieces.count; i++) {
+        const struct piece *piece = &known->pieces.items[i];
+        uint32_t offset = piece->start - known->low;
+        unsigned is_plain = piece->is_listed & !may_be_thunk(piece) & (offset % 4 == 0);
+        known->plain_starts[offset / 32] |= (uint8_t)(is_plain << offset / 4 % 8);
+    }
+    return known->plain_starts;
+}
+
 bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
 {
     struct knowledge *known = &surveyor->known;
@@ -91,7 +103,7 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
         surveyor->known.pieces.items[surveyor->known.pieces.count++] =
             (struct piece){.start = end, .pops = NO_PLAIN_POPS, .is_settled = true};
     }
-    return fill_buckets(known);
+    return fill_buckets(known) && mark_plain_starts(known);
 }
 
 /* Reads the code of the pieces from `first` up to `end`. NULL on failure. */
@@ -135,8 +147,8 @@ static bool is_noise(const struct surveyor *surveyor, struct worker *worker,
 
 /* What earlier rounds have found in a chunk, and how far that has been kept or passed over. */
 struct earlier {
-    const struct frame_block *frames;
-    const struct procedures *procedures;
+    struct frame_block frames;
+    struct procedures procedures;
     size_t stretch, procedure;
 };
 
@@ -144,16 +156,16 @@ struct earlier {
 static bool take_earlier(struct earlier *earlier, uint32_t end, struct findings *findings)
 {
     size_t stretch = earlier->stretch, procedure = earlier->procedure;
-    while (earlier->stretch < earlier->frames->stretches.count &&
-           earlier->frames->stretches.items[earlier->stretch].start < end)
+    while (earlier->stretch < earlier->frames.stretches.count &&
+           earlier->frames.stretches.items[earlier->stretch].start < end)
         earlier->stretch++;
-    while (earlier->procedure < earlier->procedures->count &&
-           earlier->procedures->items[earlier->procedure].start < end)
+    while (earlier->procedure < earlier->procedures.count &&
+           earlier->procedures.items[earlier->procedure].start < end)
         earlier->procedure++;
     struct procedures passed = {.count = earlier->procedure - procedure};
-    passed.items = passed.count ? earlier->procedures->items + procedure : NULL;
+    passed.items = passed.count ? earlier->procedures.items + procedure : NULL;
     return !findings ||
-           (frame_block_append(&findings->frames, earlier->frames, stretch, earlier->stretch) &&
+           (frame_block_append(&findings->frames, &earlier->frames, stretch, earlier->stretch) &&
             ARRAY_APPEND(findings->procedures, passed));
 }
 
@@ -161,9 +173,8 @@ static bool take_earlier(struct earlier *earlier, uint32_t end, struct findings 
 static struct piece *end_of_reading(const struct chunk *chunk, struct piece *first)
 {
     enum { WIDEST_GAP = 8 << 10 };
-    struct piece *end = first + 1;
-    for (struct piece *piece = end; piece < chunk->pieces.items + chunk->pieces.count &&
-                                    piece->start - end->start < WIDEST_GAP;
+    struct piece *end = first + 1, *limit = chunk->pieces.items + chunk->pieces.count;
+    for (struct piece *piece = end; piece < limit && piece->start - end->start < WIDEST_GAP;
          piece++)
         end = piece->is_settled ? end : piece + 1;
     return end;
@@ -194,8 +205,8 @@ bool examine_chunk(struct surveyor *surveyor, struct worker *worker, size_t inde
         chunk->pieces.count = 0;
         return !has_mishap();
     }
-    struct earlier earlier = {&chunk->frames, &surveyor->known.chunks.items[index].procedures, 0,
-                              0};
+    struct earlier earlier = {chunk->frames, surveyor->known.chunks.items[index].procedures, 0, 0};
+    bool has_earlier = !is_first_round(&surveyor->known), has_work = false;
     struct piece *read_first = NULL, *read_end = chunk->pieces.items;
     const uint8_t *bytes = NULL;
     examiner->next_callee =
@@ -209,13 +220,15 @@ bool examine_chunk(struct surveyor *surveyor, struct worker *worker, size_t inde
             read_end = end_of_reading(chunk, read_first = piece);
             bytes = read_code(surveyor, worker, read_first, read_end, report);
         }
-        if (!bytes || !take_earlier(&earlier, piece->start, &worker->findings) ||
-            !take_earlier(&earlier, piece[1].start, NULL) ||
+        if (!bytes ||
+            (has_earlier && !(take_earlier(&earlier, piece->start, &worker->findings) &&
+                              take_earlier(&earlier, piece[1].start, NULL))) ||
             !examine_piece(examiner, piece, bytes + (piece->start - read_first->start),
                            &surveyor->entrances, &worker->findings))
             return false;
-        chunk->has_work |= !piece->is_settled;
+        has_work |= !piece->is_settled;
     }
+    chunk->has_work = has_work;
     return take_earlier(&earlier, UINT32_MAX, &worker->findings) &&
            keep_findings(chunk, &worker->findings) && !has_mishap();
 }

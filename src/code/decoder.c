@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "model/scopes.h"
+#include "code/moves.h"
 
 enum { FIRST_TABLE_SIZE = 1 << 16, SUBTABLE_SIZE = 256, MAX_TABLE_SIZE = 1 << 20 };
 
@@ -109,14 +109,8 @@ static enum action flow_of(const struct decoded *decoded)
                : ACTION_PLAIN;
 }
 
-static struct instruction_shape acting(enum action action, uint8_t target, uint8_t source)
-{
-    return (struct instruction_shape){
-        .action = (uint8_t)action, .target = target, .source = source};
-}
-
-static struct instruction_shape shape_of_move(const ZydisDecodedOperand *to,
-                                              const ZydisDecodedOperand *from)
+static struct instruction shape_of_move(const ZydisDecodedOperand *to,
+                                        const ZydisDecodedOperand *from)
 {
     uint8_t target = register_of(to), source = register_of(from);
     if (is_in_thread_block(to))
@@ -136,7 +130,7 @@ static struct instruction_shape shape_of_move(const ZydisDecodedOperand *to,
                   target, base_of(from));
 }
 
-static struct instruction_shape shape_of_32_bit_work(const struct decoded *decoded)
+static struct instruction shape_of_32_bit_work(const struct decoded *decoded)
 {
     const ZydisDecodedOperand *first = decoded->operands, *second = first + 1;
     uint8_t target = register_of(first);
@@ -187,7 +181,7 @@ static struct instruction_shape shape_of_32_bit_work(const struct decoded *decod
     }
 }
 
-static struct instruction_shape shape_of_work(const struct decoded *decoded, bool is64)
+static struct instruction shape_of_work(const struct decoded *decoded, bool is64)
 {
     const ZydisDecodedOperand *first = decoded->operands, *second = first + 1;
     if (decoded->about.mnemonic == ZYDIS_MNEMONIC_NOP)
@@ -200,7 +194,7 @@ static struct instruction_shape shape_of_work(const struct decoded *decoded, boo
         return acting(ACTION_TEST_BYTE, NO_REGISTER,
                       (uint8_t)(first->reg.value - ZYDIS_REGISTER_AL));
     ZydisMnemonic name = decoded->about.mnemonic;
-    struct instruction_shape shape =
+    struct instruction shape =
         decoded->about.operand_width == 32
             ? shape_of_32_bit_work(decoded)
             : acting(name == ZYDIS_MNEMONIC_PUSH || name == ZYDIS_MNEMONIC_PUSHF ? ACTION_PUSH_HALF
@@ -211,48 +205,28 @@ static struct instruction_shape shape_of_work(const struct decoded *decoded, boo
     return shape;
 }
 
-static uint8_t concerns_of(struct instruction_shape shape)
-{
-    enum { SCRATCH = 1 << X86_EAX | 1 << X86_ECX | 1 << X86_EDX };
-    unsigned source = 1U << shape.source;
-    if (shape.action == ACTION_STORE && shape.target == X86_EBP)
-        return (uint8_t)source;
-    if (shape.action >= ACTION_PADDING)
-        return (uint8_t)(shape.written | 1U << X86_ESP);
-    bool may_reach_stack = (shape.action == ACTION_COPY && shape.source != X86_EBP) ||
-                           (shape.action == ACTION_LOAD && shape.written & ~SCRATCH);
-    return (uint8_t)(shape.written | (may_reach_stack ? source : 0));
-}
-
-static struct instruction_shape shape_of(const struct decoded *decoded, bool is64)
+static struct instruction shape_of(const struct decoded *decoded, bool is64)
 {
     const ZydisDecodedInstruction *about = &decoded->about;
     const ZydisDecodedOperand *first = decoded->operands;
     enum action flow = flow_of(decoded);
     bool is_call_through_memory = flow == ACTION_CALL_INDIRECT && is_memory(first);
-    struct instruction_shape shape =
+    struct instruction shape =
         flow == ACTION_PLAIN ? shape_of_work(decoded, is64)
                              : acting(flow, NO_REGISTER,
                                       is_call_through_memory ? base_of(first) : register_of(first));
-    shape.length = about->length;
+    shape.length = about->length & 15U;
     /* `enter` has two constants, which are taken as one. */
     unsigned bits = about->raw.imm[0].size ? about->raw.imm[0].size + about->raw.imm[1].size
                                            : about->raw.disp.size;
-    shape.value_size = (uint8_t)(bits <= 32 ? bits / 8 : 0);
-    shape.concerns = concerns_of(shape);
+    shape.value_size = (bits <= 32 ? bits / 8 : 0) & 15U;
     return shape;
-}
-
-static struct instruction_shape invalid_shape(uint8_t length)
-{
-    return (struct instruction_shape){
-        .action = ACTION_INVALID, .length = length, .concerns = UINT8_MAX};
 }
 
 /* Keeps the shape under the bytes that decide it. A table that is full or cannot grow only makes
  * decoding slower. */
 static void remember(struct instruction_decoder *decoder, const uint8_t *bytes, size_t deciding,
-                     struct instruction_shape shape)
+                     struct instruction shape)
 {
     size_t index = first_index(bytes);
     for (size_t i = 2; i < deciding; i++) {
@@ -261,33 +235,36 @@ static void remember(struct instruction_decoder *decoder, const uint8_t *bytes, 
                 !ARRAY_RESERVE(*decoder, SUBTABLE_SIZE))
                 return;
             memset(decoder->items + decoder->count, 0, SUBTABLE_SIZE * sizeof shape);
-            decoder->items[index] = acting(ACTION_LOOK_FURTHER, (uint8_t)(decoder->count >> 8),
-                                           (uint8_t)(decoder->count >> 16));
+            decoder->items[index] = (struct instruction){.action = ACTION_LOOK_FURTHER,
+                                                         .subtable = (uint32_t)decoder->count};
             decoder->count += SUBTABLE_SIZE;
         }
-        index = subtable_of(decoder->items[index]) + bytes[i];
+        index = decoder->items[index].subtable + bytes[i];
     }
     size_t first = deciding == 1 ? index - bytes[1] : index, count = deciding == 1 ? 256 : 1;
     decoder->items[first] = shape;
     decoder->ignored[*bytes] = deciding == 1 ? UINT8_MAX : 0;
-    for (index = first; index < first + count && index < FIRST_TABLE_SIZE; index++)
-        decoder->strides[index] = (struct stride){shape.length, (uint8_t)~shape.concerns};
+    for (index = first;
+         index < first + count && index < FIRST_TABLE_SIZE && shape.length <= LONGEST_STRIDE;
+         index++)
+        decoder->strides[index] = (struct stride){
+            shape.length, (uint8_t)move_of(&shape, (uint8_t[]){*bytes, (uint8_t)index})};
 }
 
-const struct instruction_shape *decode_slowly(struct instruction_decoder *decoder,
-                                              const uint8_t *bytes)
+const struct instruction *decode_slowly(struct instruction_decoder *decoder, const uint8_t *bytes)
 {
     ZydisDecoder zydis;
     struct decoded decoded;
     ZydisDecoderInit(&zydis,
                      decoder->is64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      decoder->is64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    decoder->latest = invalid_shape(1);
+    decoder->latest = (struct instruction){.action = ACTION_INVALID, .length = 1};
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis, bytes, ZYDIS_MAX_INSTRUCTION_LENGTH,
                                              &decoded.about, decoded.operands)))
         return &decoder->latest;
     const ZydisDecodedInstruction *about = &decoded.about;
     decoder->latest = shape_of(&decoded, decoder->is64);
+    decoder->latest.move = move_of(&decoder->latest, bytes);
     /* 3DNow! has its opcode last, so its first bytes do not decide. */
     if (about->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
         remember(decoder, bytes,
@@ -308,7 +285,7 @@ bool instruction_decoder_start(struct instruction_decoder *decoder)
     }
     decoder->count = decoder->capacity = FIRST_TABLE_SIZE;
     /* Two zero bytes are a valid instruction, but only data has them. */
-    decoder->items[0] = invalid_shape(2);
+    decoder->items[0] = (struct instruction){.action = ACTION_INVALID, .length = 2};
     return true;
 }
 

@@ -58,41 +58,45 @@ enum action {
     ACTION_RETURN,        /* and pop `value` bytes */
     ACTION_TRAP,
     ACTION_INVALID, /* also what no compiler writes for an application */
+
+    /* No instruction has these. They are what a walk concludes from several. */
+    ACTION_ENTER_EPILOGUE, /* and pop the target, which is a saved register */
+    ACTION_LOSE_HEIGHT,    /* and take what was pushed as gone */
+    ACTION_FORGET_HEIGHT,  /* and take what was pushed as no arguments */
 };
 
-/* All of an instruction but its constant. */
-struct instruction_shape {
-    uint8_t action;
-    uint8_t target, source; /* for ACTION_LOOK_FURTHER, the two halves of the subtable's number */
-    uint8_t written;        /* a bit for each of the eight registers that it changes */
-    uint8_t length;
-    uint8_t value_size; /* of the constant at its end */
-    /* A bit for each register that it changes, or whose value it may save or use to reach the
-     * stack. ESP's is also set if it may go elsewhere, or depends on the code around it. */
-    uint8_t concerns;
-    uint8_t unused;
-};
-
-/* All that most instructions need. It is zero where two bytes do not tell. */
-struct stride {
-    uint8_t length;
-    uint8_t spares; /* the opposite of `concerns` */
-};
-
+/* It fits one of the processor's registers. The tables have shapes: instructions that lack their
+ * constant. */
 struct instruction {
-    uint8_t length, action, target, source, written;
-    int32_t value;
+    unsigned action : 8;
+    unsigned target : 4, source : 4;
+    unsigned written : 8; /* a bit for each of the eight registers that it changes */
+    unsigned length : 4;
+    unsigned value_size : 4; /* of the constant at its end */
+    union {
+        int32_t value;
+        uint32_t move;     /* of a shape, as in moves.h */
+        uint32_t subtable; /* of ACTION_LOOK_FURTHER: the index of its first shape */
+    };
 };
+
+/* All that most instructions need. It is zero where two bytes do not tell, and for one
+ * that is longer than LONGEST_STRIDE. */
+struct stride {
+    uint8_t length, move;
+};
+
+enum { LONGEST_STRIDE = 7 };
 
 /* For one thread. Set `is64` in a zeroed one. The entries in use should fit the processor's first
  * cache, so those of one opcode lie together, and an opcode that decides by itself has only one
  * shape. */
 struct instruction_decoder {
-    struct instruction_shape *items; /* one for each first two bytes, and then the subtables */
+    struct instruction *items; /* one for each first two bytes, and then the subtables */
     size_t count, capacity;
-    struct stride *strides; /* for each first two bytes */
-    uint8_t ignored[256];   /* for each first byte, all bits if the second does not count */
-    struct instruction_shape latest; /* that was decoded slowly */
+    struct stride *strides;    /* for each first two bytes */
+    uint8_t ignored[256];      /* for each first byte, all bits if the second does not count */
+    struct instruction latest; /* that was decoded slowly */
     bool is64;
     bool may_meet_noise; /* which would fill subtables that no code needs, so none is added */
 };
@@ -100,15 +104,15 @@ struct instruction_decoder {
 bool instruction_decoder_start(struct instruction_decoder *decoder);
 void instruction_decoder_free(struct instruction_decoder *decoder);
 
-const struct instruction_shape *decode_slowly(struct instruction_decoder *decoder,
-                                              const uint8_t *bytes);
+const struct instruction *decode_slowly(struct instruction_decoder *decoder, const uint8_t *bytes);
 
 /* Decoding may read this many bytes before and after the first one. */
 enum { DECODER_MARGIN = 32 };
 
-static inline size_t subtable_of(struct instruction_shape shape)
+static inline struct instruction acting(enum action action, unsigned target, unsigned source)
 {
-    return (size_t)shape.source << 16 | (size_t)shape.target << 8;
+    return (struct instruction){
+        .action = (uint8_t)action, .target = target & 15, .source = source & 15};
 }
 
 static inline size_t first_index(const uint8_t *bytes)
@@ -117,30 +121,26 @@ static inline size_t first_index(const uint8_t *bytes)
 }
 
 /* It lasts until the next call. */
-static inline const struct instruction_shape *decode_shape(struct instruction_decoder *decoder,
-                                                           const uint8_t *bytes)
+static inline const struct instruction *decode_shape(struct instruction_decoder *decoder,
+                                                     const uint8_t *bytes)
 {
-    const struct instruction_shape *shape =
+    const struct instruction *shape =
         &decoder->items[first_index(bytes) & ~(size_t)decoder->ignored[*bytes]];
     for (const uint8_t *next = bytes + 2; __builtin_expect(shape->action <= ACTION_LOOK_FURTHER, 0);
          next++)
         shape = shape->action == ACTION_UNKNOWN ? decode_slowly(decoder, bytes)
-                                                : &decoder->items[subtable_of(*shape) + *next];
+                                                : &decoder->items[shape->subtable + *next];
     return shape;
-}
-
-static inline int32_t value_of(const struct instruction_shape *shape, const uint8_t *bytes)
-{
-    int64_t last_word = (int32_t)load32(bytes + shape->length - 4);
-    return (int32_t)(last_word >> (32 - 8 * shape->value_size)) & -(shape->value_size != 0);
 }
 
 static inline struct instruction decode_instruction(struct instruction_decoder *decoder,
                                                     const uint8_t *bytes)
 {
-    const struct instruction_shape *shape = decode_shape(decoder, bytes);
-    return (struct instruction){shape->length, shape->action,  shape->target,
-                                shape->source, shape->written, value_of(shape, bytes)};
+    struct instruction instruction = *decode_shape(decoder, bytes);
+    int64_t last_word = (int32_t)load32(bytes + instruction.length - 4);
+    instruction.value =
+        (int32_t)(last_word >> (32 - 8 * instruction.value_size)) & -(instruction.value_size != 0);
+    return instruction;
 }
 
 static inline bool is_push(enum action action)

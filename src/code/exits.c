@@ -36,7 +36,7 @@ void walk_depart(struct walk *walk, const struct path *path, uint32_t rva,
     bool is_start = is_known_start(walk->known, rva);
     walk->result.procedure.is_convincing |= is_start && rva != walk->code.end;
     if (!lies_in_code(walk->known, rva)) {
-        blame_last_call(walk, path->last_call, WALK_FAULT);
+        blame_last_call(walk, last_call_of(walk, path), WALK_FAULT);
     } else if (is_as_on_entry(state)) {
         note_exit(walk, ENDING_JUMPS, rva);
         walk_noting(walk, is_start || ARRAY_PUSH(walk->callees, (struct callee){rva, true}));
@@ -46,13 +46,13 @@ void walk_depart(struct walk *walk, const struct path *path, uint32_t rva,
                !correct_a_guess(walk, state->last_guess, 0, state->height - ENTRY_HEIGHT)) {
         note_exit(walk, ENDING_UNKNOWN, 0);
         if (!state->last_guess && (state->is_exact || state->is_framed))
-            walk_noting(walk, ARRAY_PUSH(walk->departures, (struct arrival){rva, 0, *state}));
+            walk_noting(walk, ARRAY_PUSH(walk->departures, (struct arrival){rva, *state}));
     }
 }
 
 void take_return(struct walk *walk, const struct path *path, uint16_t pops)
 {
-    const struct stack_state *state = &path->state;
+    const struct stack_state *state = path->state;
     if (state->is_framed) /* the end of a `finally` block */
         return;
     /* Assembler routines jump by pushing an address, or exchanging it with the top of the stack. */
@@ -79,16 +79,17 @@ void take_return(struct walk *walk, const struct path *path, uint16_t pops)
 
 void take_indirect_jump(struct walk *walk, const struct path *path, struct instruction jump)
 {
-    struct instruction previous = previous_of(walk, path);
+    struct instruction previous =
+        jump.action == ACTION_JUMP_INDIRECT ? previous_of(walk, path) : jump;
     bool has_loaded_entry = previous.action == ACTION_LOAD_TABLE && previous.target == jump.source;
     if (jump.action == ACTION_JUMP_TABLE || has_loaded_entry)
         if (reach_cases(walk, path, (uint32_t)(has_loaded_entry ? previous : jump).value))
             return;
-    bool is_to_import = jump.action == ACTION_JUMP_SLOT && is_as_on_entry(&path->state);
+    bool is_to_import = jump.action == ACTION_JUMP_SLOT && is_as_on_entry(path->state);
     walk->result.procedure.is_convincing |=
         is_to_import &&
         section_at(&walk->known->image->layout, rva_of_address(walk, (uint32_t)jump.value));
-    if (!path->state.is_framed)
+    if (!path->state->is_framed)
         note_exit(walk, is_to_import ? ENDING_JUMPS_SLOT : ENDING_UNKNOWN,
                   rva_of_address(walk, (uint32_t)jump.value));
 }
@@ -98,7 +99,7 @@ void run_past_end(struct walk *walk, const struct path *path)
     struct instruction previous = previous_of(walk, path);
     walk->result.procedure.overruns |= !is_padding(previous) && previous.action != ACTION_TRAP;
     if (path->at > walk->code.end)
-        blame_last_call(walk, path->last_call, WALK_FAULT);
+        blame_last_call(walk, last_call_of(walk, path), WALK_FAULT);
     else
-        walk_depart(walk, path, path->at, &path->state);
+        walk_depart(walk, path, path->at, path->state);
 }

@@ -8,7 +8,7 @@ struct constant last_constant(struct walk *walk, const struct path *path)
 {
     struct constant constant = {.in = NO_REGISTER};
     struct instruction next;
-    for (uint32_t at = path->straight_from; at < path->at && walk->budget-- > 0;
+    for (uint32_t at = straight_start(walk, path); at < path->at && walk->budget-- > 0;
          at += next.length) {
         next = instruction_at(walk, at);
         if (next.action == ACTION_SET)
@@ -37,29 +37,28 @@ bool starts_epilogue(struct walk *walk, uint32_t rva)
     return false;
 }
 
-/* The state of code that the runtime jumps to, after it has set EBP. */
-static struct stack_state with_any_height(struct stack_state state)
+/* The number of the state of code that the runtime jumps to, after it has set EBP. */
+static unsigned with_any_height(struct walk *walk, unsigned number)
 {
-    state.is_exact = false;
-    state.floor = state.height;
-    return state;
+    return states_apply(&walk->states, number,
+                        (struct instruction){.action = ACTION_FORGET_HEIGHT});
 }
 
 /* `on E: Class do` has a count, and then a class and an address for each. False for other bytes. */
-static bool reach_on_clauses(struct walk *walk, const struct path *path, uint32_t table)
+static bool reach_on_clauses(struct walk *walk, const struct path *path, uint32_t table,
+                             unsigned state)
 {
     enum { MOST_CLAUSES = 255, CLAUSE_SIZE = 8 };
     uint32_t count = load32(bytes_at(walk, table)), end = table + 4 + CLAUSE_SIZE * count;
     if (!count || count > MOST_CLAUSES || !lies_in_piece(walk, end))
         return false;
-    struct stack_state state = with_any_height(path->state);
     walk->budget -= count;
     for (uint32_t at = table + CLAUSE_SIZE; at < end; at += CLAUSE_SIZE) {
         uint32_t clause = rva_of_address(walk, load32(bytes_at(walk, at)));
         if (lies_in_piece(walk, clause))
-            walk_reach(walk, path, clause, &state);
+            walk_reach(walk, path, clause, state);
     }
-    walk_add_run(walk, table, end, &state);
+    walk_add_run(walk, table, end, state);
     return true;
 }
 
@@ -68,10 +67,11 @@ static bool reach_on_clauses(struct walk *walk, const struct path *path, uint32_
 void reach_handlers(struct walk *walk, const struct path *path)
 {
     enum { PUSH_SIZE = 5 };
-    struct stack_state state = with_any_height(path->state);
-    size_t count = previous_of(walk, path).action == ACTION_PUSH_CONSTANT ? 2 : 0;
-    for (uint32_t i = 0; i < count && state.is_framed; i++) {
-        struct instruction push = instruction_at(walk, path->previous_at - i * PUSH_SIZE);
+    unsigned state = with_any_height(walk, path->number);
+    uint32_t previous = previous_at(walk, path, path->at);
+    size_t count = instruction_at(walk, previous).action == ACTION_PUSH_CONSTANT ? 2 : 0;
+    for (uint32_t i = 0; i < count && path->state->is_framed; i++) {
+        struct instruction push = instruction_at(walk, previous - i * PUSH_SIZE);
         uint32_t handler = rva_of_address(walk, (uint32_t)push.value);
         if (push.action != ACTION_PUSH_CONSTANT || !lies_in_piece(walk, handler))
             continue;
@@ -80,13 +80,13 @@ void reach_handlers(struct walk *walk, const struct path *path)
         bool is_stub = first.action == ACTION_JUMP && lies_in_piece(walk, block) &&
                        !lies_in_piece(walk, block + (uint32_t)first.value);
         if (is_stub) {
-            walk_add_run(walk, handler, block, &ENTRY_STATE);
-            if (!reach_on_clauses(walk, path, block))
-                walk_reach(walk, path, block, &state);
+            walk_add_run(walk, handler, block, ENTRY_NUMBER);
+            if (!reach_on_clauses(walk, path, block, state))
+                walk_reach(walk, path, block, state);
             return;
         }
         if (i)
-            walk_reach(walk, path, handler, &state);
+            walk_reach(walk, path, handler, state);
     }
 }
 
@@ -96,10 +96,9 @@ void reach_end_of_finally(struct walk *walk, const struct path *path)
 {
     struct instruction push = instruction_at(walk, path->next);
     uint32_t rva = rva_of_address(walk, (uint32_t)push.value);
-    struct stack_state state = with_any_height(path->state);
-    if (push.action == ACTION_PUSH_CONSTANT && state.is_framed && rva > path->next &&
+    if (push.action == ACTION_PUSH_CONSTANT && path->state->is_framed && rva > path->next &&
         lies_in_piece(walk, rva))
-        walk_reach(walk, path, rva, &state);
+        walk_reach(walk, path, rva, with_any_height(walk, path->number));
 }
 
 /* `push [esp]; mov [esp+4], register` slips an argument in above the return address. */
@@ -107,11 +106,14 @@ void note_store_on_stack(struct walk *walk, struct path *path, struct instructio
 {
     static const char copies_return_address[] = "\xFF\x34\x24";
     path->has_stored_on_stack |= store.action == ACTION_STORE_CONSTANT || !store.value;
-    if (store.action == ACTION_STORE && store.value == 4 && path->state.is_exact &&
-        path->state.height == ENTRY_HEIGHT + 4 && path->at == path->previous_at + 3 &&
-        memcmp(bytes_at(walk, path->previous_at), copies_return_address, 3) == 0) {
-        path->state.return_shift = 4;
-        path->state.floor = path->state.height;
+    if (store.action == ACTION_STORE && store.value == 4 && path->state->is_exact &&
+        path->state->height == ENTRY_HEIGHT + 4 &&
+        previous_at(walk, path, path->at) == path->at - 3 &&
+        memcmp(bytes_at(walk, path->at) - 3, copies_return_address, 3) == 0) {
+        struct stack_state state = *path->state;
+        state.return_shift = 4;
+        state.floor = state.height;
+        set_state(walk, path, &state);
     }
 }
 
@@ -150,41 +152,43 @@ bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_addr
         bool is_code = lies_in_piece(walk, end) && is_marked(walk, *mark_at(walk, end));
         if (is_code || !lies_in_piece(walk, target))
             break;
-        walk_reach(walk, path, target, &path->state);
+        walk_reach(walk, path, target, path->number);
     }
     /* Tables that follow the jump do not part the routine's frames. */
     if (start >= path->next && start - path->next <= UINT8_MAX + 4 && end <= walk->code.end)
-        walk_add_run(walk, start, end, &path->state);
+        walk_add_run(walk, start, end, path->number);
     return true;
 }
 
 /* A constructor sets up its `try` only if its flag is set, and takes it down after a like test. */
 bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t target)
 {
-    struct stack_state *state = &path->state;
+    struct stack_state state = *path->state;
     const uint8_t *bytes = bytes_at(walk, path->at);
-    if (state->is_framed || !state->is_exact || *bytes != OPCODE_JZ)
+    if (!stack_rests_on_height(&state) || *bytes != OPCODE_JZ)
         return false;
     uint8_t flag = (uint8_t)(1U << previous_of(walk, path).source);
-    if (state->depends_on_flag && state->flag_registers & flag) {
-        state->depends_on_flag = false;
-        state->flag_registers = 0;
-        walk_reach(walk, path, target, state);
-        stack_set_height(state, state->height + CONSTRUCTOR_BYTES);
-        state->floor = state->height;
+    if (state.depends_on_flag && state.flag_registers & flag) {
+        state.depends_on_flag = false;
+        state.flag_registers = 0;
+        walk_reach(walk, path, target, states_number(&walk->states, &state));
+        stack_set_height(&state, state.height + CONSTRUCTOR_BYTES);
+        state.floor = state.height;
+        set_state(walk, path, &state);
         return true;
     }
-    if (state->depends_on_flag ||
+    if (state.depends_on_flag ||
         memcmp(bytes, CONSTRUCTOR_BRANCH, strlen(CONSTRUCTOR_BRANCH)) != 0 ||
         !lies_in_piece(walk, target))
         return false;
-    walk_add_run(walk, path->next, target - CALL_SIZE, state);
-    struct stack_state in_call = *state;
+    walk_add_run(walk, path->next, target - CALL_SIZE, path->number);
+    struct stack_state in_call = state;
     in_call.height += CONSTRUCTOR_BYTES;
-    walk_add_run(walk, target - CALL_SIZE, target, &in_call);
-    state->depends_on_flag = true;
-    state->flag_registers = flag;
-    state->is_in_prologue = false;
+    walk_add_run(walk, target - CALL_SIZE, target, states_number(&walk->states, &in_call));
+    state.depends_on_flag = true;
+    state.flag_registers = flag;
+    state.is_in_prologue = false;
+    set_state(walk, path, &state);
     path->next = path->straight_from = target;
     return true;
 }
@@ -193,29 +197,29 @@ bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t targ
  * jnz again`. Within the loop only a frame pointer helps. */
 bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
 {
-    if (target <= path->straight_from || target > path->at || !path->state.is_exact)
+    if (target <= path->straight_from || target > path->at || !path->state->is_exact)
         return false;
     uint32_t mark = *mark_at(walk, target);
-    struct run *first = is_marked(walk, mark) && !(mark & MARK_AWAITED)
-                            ? &walk->runs.items[marked_index(walk, mark)]
-                            : NULL;
-    int64_t each_time =
-        first && first->state.is_exact ? path->state.height - first->state.height : 0;
+    const struct stack_state *first = is_marked(walk, mark) && !(mark & MARK_AWAITED)
+                                          ? state_numbered(walk, marked_state(mark))
+                                          : NULL;
+    int64_t each_time = first && first->is_exact ? path->state->height - first->height : 0;
     struct constant count =
         each_time > 0 ? last_constant(walk, path) : (struct constant){.in = NO_REGISTER};
     if (count.in != previous_of(walk, path).target || target <= count.set_at || count.value < 1)
         return false;
-    struct run head = *first;
-    for (struct run *run = first + 1; run < walk->runs.items + walk->runs.count;
-         run++, walk->budget--)
-        run->state.is_exact = false;
-    struct stack_state *state = &path->state;
-    head.state.is_exact = false;
-    if (!state->is_framed) /* of two runs that disagree, neither counts */
-        walk_add_run(walk, target, head.end, &head.state);
-    stack_set_height(state, state->height + each_time * (count.value - 1));
-    state->floor = state->height;
-    state->is_in_prologue = true;
+    /* The last run only ends the loop's. */
+    struct run *head = &walk->runs.items[walk->runs.count - 2];
+    for (; head->start > target && head->state != NO_RUN && head > walk->runs.items;
+         head--, walk->budget--)
+        head->state = with_any_height(walk, head->state);
+    struct stack_state state = *path->state;
+    if (!state.is_framed && head[1].start > target) /* of two runs that disagree, neither counts */
+        walk_add_run(walk, target, head[1].start, with_any_height(walk, marked_state(mark)));
+    stack_set_height(&state, state.height + each_time * (count.value - 1));
+    state.floor = state.height;
+    state.is_in_prologue = true;
+    set_state(walk, path, &state);
     path->straight_from = path->next;
     return true;
 }
@@ -223,13 +227,13 @@ bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
 /* Code that pushes any number of things keeps a copy of ESP, and pops until the two are equal. */
 bool take_stack_comparison(struct walk *walk, struct path *path, uint32_t target)
 {
-    uint8_t opcode = *bytes_at(walk, path->at), copy = path->state.pointer_register;
+    uint8_t opcode = *bytes_at(walk, path->at), copy = path->state->pointer_register;
     if (copy == NO_REGISTER || previous_of(walk, path).source != copy ||
         (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
         return false;
-    struct stack_state if_taken = path->state;
-    stack_apply(opcode == OPCODE_JZ ? &if_taken : &path->state,
-                (struct instruction){.action = ACTION_COPY, .target = X86_ESP, .source = copy});
-    walk_reach(walk, path, target, &if_taken);
+    unsigned if_equal =
+        states_apply(&walk->states, path->number, acting(ACTION_COPY, X86_ESP, copy));
+    walk_reach(walk, path, target, opcode == OPCODE_JZ ? if_equal : path->number);
+    set_state_number(walk, path, opcode == OPCODE_JZ ? path->number : if_equal);
     return true;
 }

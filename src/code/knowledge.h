@@ -70,6 +70,8 @@ struct knowledge {
     ARRAY(struct piece) pieces; /* the last is no code, and only ends the one before it */
     /* For each BUCKET_SIZE bytes from `low` on, the piece that the first lies in. */
     uint32_t *buckets;
+    /* A bit for each four bytes from `low` on: a listed routine starts there, and is no thunk. */
+    uint8_t *plain_starts;
     struct number_map unlisted_starts; /* as keys */
     uint32_t low, high;                /* the bounds of all code */
     unsigned round;                    /* from 1 */
@@ -102,6 +104,20 @@ static inline bool is_start_in(const struct knowledge *known, const struct piece
 static inline bool is_known_start(const struct knowledge *known, uint32_t rva)
 {
     return lies_in_code(known, rva) && is_start_in(known, piece_at(known, rva), rva);
+}
+
+/* A thunk has six bytes, and is padded to eight or, at a round address, to sixteen. */
+static inline bool may_be_thunk(const struct piece *piece)
+{
+    uint32_t size = piece[1].start - piece->start;
+    return (size == 6) | (size == 8) | ((size == 16) & (piece->start % 16 == 0));
+}
+
+/* For any address. It is written to compile without a branch. */
+static inline bool is_plain_start(const struct knowledge *known, uint32_t rva)
+{
+    uint32_t offset = MIN(rva - known->low, known->high - known->low);
+    return known->plain_starts[offset / 32] >> offset / 4 % 8 & (offset % 4 == 0);
 }
 
 static inline bool is_first_round(const struct knowledge *known)

@@ -6,31 +6,55 @@
 #include "code/walk.h"
 
 struct path {
-    uint32_t at;   /* the instruction in hand */
-    uint32_t next; /* the one after it */
-    struct stack_state state;
-    uint32_t previous_at, second_last_at; /* of the two instructions before it, or 0 */
-    uint32_t last_call;
-    uint32_t after_call;      /* the end of that call, and of any padding that follows it */
-    uint32_t straight_from;   /* from here on, it has met no other path and no call */
-    bool may_have_leftovers;  /* arguments from before the last call may still be on the stack */
+    uint32_t start;
+    uint32_t at;     /* the instruction in hand */
+    uint32_t next;   /* the one after it */
+    unsigned number; /* of the state */
+    const struct stack_state *state;
+    size_t first_call;        /* its index among the walk's calls */
+    uint32_t earlier_call;    /* the last on the way to the path's start, or 0 */
+    uint32_t careful_call;    /* the last that walk_call has taken */
+    uint32_t after_padding;   /* the end of any that follows a call */
+    uint32_t joined_at;       /* the last label at which it has stopped */
+    uint32_t straight_from;   /* see straight_start */
     bool has_stored_on_stack; /* since the last call, which is how GCC and Clang pass arguments */
-    bool has_changed;         /* the last run may not do for what follows */
+    bool may_probe; /* the prologue has set EAX, so the next call may make a large frame */
 };
 
-/* An invalid one if the path has only begun. */
-static inline struct instruction previous_of(struct walk *walk, const struct path *path)
+static inline void set_state_number(const struct walk *walk, struct path *path, unsigned number)
 {
-    return instruction_at(walk, path->previous_at);
+    path->number = number;
+    path->state = state_numbered(walk, number);
 }
 
-static inline bool is_just_after_call(const struct path *path)
+static inline void set_state(struct walk *walk, struct path *path, const struct stack_state *state)
 {
-    return path->at == path->after_call;
+    set_state_number(walk, path, states_number(&walk->states, state));
 }
 
-/* A mark is a run's or a label's index, counted from the try's first mark. */
-enum { MARK_AWAITED = 1, MARK_STEP = 2 };
+static inline void apply_to_path(struct walk *walk, struct path *path,
+                                 struct instruction instruction)
+{
+    set_state_number(walk, path, states_apply(&walk->states, path->number, instruction));
+}
+
+/* 0 if there is none. */
+static inline uint32_t last_call_of(const struct walk *walk, const struct path *path)
+{
+    return walk->calls.count > path->first_call ? walk->calls.items[walk->calls.count - 1]
+                                                : path->earlier_call;
+}
+
+static inline bool is_just_after_call(struct walk *walk, const struct path *path)
+{
+    uint32_t call = last_call_of(walk, path);
+    return walk->calls.count > path->first_call && path->at != path->joined_at &&
+           (path->at == path->after_padding ||
+            path->at == call + instruction_at(walk, call).length);
+}
+
+/* A mark is the try's first mark, plus a state's number, plus MARK_AWAITED until it is walked. */
+enum { MARK_AWAITED = STATE_LIMIT, MARKS_OF_A_TRY = 2 * STATE_LIMIT };
 
 static inline uint32_t *mark_at(const struct walk *walk, uint32_t rva)
 {
@@ -47,9 +71,9 @@ static inline bool is_awaited(const struct walk *walk, uint32_t mark)
     return is_marked(walk, mark) && mark & MARK_AWAITED;
 }
 
-static inline size_t marked_index(const struct walk *walk, uint32_t mark)
+static inline unsigned marked_state(uint32_t mark)
 {
-    return (mark - walk->first_mark) / MARK_STEP;
+    return mark % STATE_LIMIT;
 }
 
 static inline void conclude(struct walk *walk, enum verdict verdict)
@@ -69,33 +93,64 @@ static inline uint32_t rva_of_address(const struct walk *walk, uint32_t address)
     return address - (uint32_t)walk->known->image->layout.base;
 }
 
-static inline void walk_add_run(struct walk *walk, uint32_t start, uint32_t end,
-                                const struct stack_state *state)
+/* The RVA of the instruction on the path before the one at `rva`, or 0 if the path begins there. */
+static inline uint32_t previous_at(const struct walk *walk, const struct path *path, uint32_t rva)
 {
-    walk_noting(walk, ARRAY_PUSH(walk->runs, (struct run){start, end, *state}));
+    enum { LONGEST_INSTRUCTION = 15 };
+    for (uint32_t at = MIN(rva, walk->code.end);
+         at-- > path->start && rva - at <= LONGEST_INSTRUCTION;)
+        if (is_marked(walk, *mark_at(walk, at)) && !(*mark_at(walk, at) & MARK_AWAITED))
+            return at;
+    return 0;
 }
+
+/* An invalid one if the path has only begun. */
+static inline struct instruction previous_of(struct walk *walk, const struct path *path)
+{
+    return instruction_at(walk, previous_at(walk, path, path->at));
+}
+
+/* For code or data beside the path. The path's own run must have been ended. */
+static inline void walk_add_run(struct walk *walk, uint32_t start, uint32_t end, unsigned state)
+{
+    if (!walk_noting(walk, ARRAY_RESERVE(walk->runs, 2)))
+        return;
+    walk->runs.items[walk->runs.count++] = (struct run){start, state};
+    walk->runs.items[walk->runs.count++] = (struct run){end, NO_RUN};
+}
+
+/* follow.c */
+
+/* Follows the path from a label to its end. */
+void follow(struct walk *walk, uint32_t rva, unsigned state, uint32_t last_call);
+
+/* glide.c */
+
+/* Takes the path on over the instructions that have a move, and stops before one that needs care.
+ * False if the path has ended. Its run must be the last, and is left open. */
+bool glide(struct walk *walk, struct path *path);
+
+/* steps.c */
+
+/* Applies any instruction to the path. False if the path ends with it. */
+bool take_instruction(struct walk *walk, struct path *path, struct instruction instruction);
 
 /* joins.c */
 
-void walk_reach_slowly(struct walk *walk, const struct path *path, uint32_t rva,
-                       const struct stack_state *state);
+void walk_reach_slowly(struct walk *walk, const struct path *path, uint32_t rva, unsigned state);
 
 static inline void walk_add_label(struct walk *walk, const struct path *path, uint32_t rva,
-                                  const struct stack_state *state)
+                                  unsigned state)
 {
-    if (!walk_noting(walk, ARRAY_RESERVE(walk->labels, 1)))
+    if (!walk_noting(walk, ARRAY_PUSH(walk->labels, rva)))
         return;
-    *mark_at(walk, rva) =
-        walk->first_mark + MARK_STEP * (uint32_t)walk->labels.count + MARK_AWAITED;
-    struct arrival *label = &walk->labels.items[walk->labels.count++];
-    label->rva = rva;
-    label->last_call = path->last_call;
-    label->state = *state;
+    *mark_at(walk, rva) = walk->first_mark + MARK_AWAITED + state;
+    walk->last_calls[rva - walk->code.start] = last_call_of(walk, path);
 }
 
-/* Lets the path go to an address too, with this state. */
+/* Lets the path go to an address too, with the state of that number. */
 static inline void walk_reach(struct walk *walk, const struct path *path, uint32_t rva,
-                              const struct stack_state *state)
+                              unsigned state)
 {
     if (lies_in_piece(walk, rva) && !is_marked(walk, *mark_at(walk, rva)) &&
         !is_start_in(walk->known, walk->code.piece, rva))
@@ -104,8 +159,17 @@ static inline void walk_reach(struct walk *walk, const struct path *path, uint32
         walk_reach_slowly(walk, path, rva, state);
 }
 
-/* Before an instruction that other paths lead to. False if this path ends there. */
+/* Before an instruction that other paths lead to. Sets the path's number to that of a state that
+ * holds on all of them. False if this path ends there. */
 bool walk_join(struct walk *walk, struct path *path, uint32_t mark);
+
+/* From where on the path has met no other path and no call. */
+uint32_t straight_start(struct walk *walk, const struct path *path);
+
+/* callees.c */
+
+/* Notes what the calls of the last try lead to. */
+void walk_note_callees(struct walk *walk);
 
 /* exits.c */
 
@@ -123,7 +187,11 @@ void run_past_end(struct walk *walk, const struct path *path);
 void blame_last_call(struct walk *walk, uint32_t last_call, enum verdict otherwise);
 
 /* Applies a call to the path. False if it does not return. */
-bool walk_call(struct walk *walk, struct path *path, const struct instruction_shape *shape);
+bool walk_call(struct walk *walk, struct path *path, struct instruction call);
+
+/* What the code around it shows that a call pops. */
+struct guess guess_from_context(struct walk *walk, const struct path *path,
+                                struct instruction call);
 
 /* Two heights that should be equal differ: the one that rests on guess `higher` is `excess` more
  * than the one that rests on `lower`. Corrects a guess, if one can explain that. */

@@ -14,25 +14,27 @@ struct examination {
 };
 
 /* For a state that the walk may have doubts about. */
-static uint32_t careful_paint(struct examination *examination, const struct stack_state *state)
+static uint32_t careful_paint(struct examination *examination, unsigned number)
 {
-    const struct walk *walk = examination->walk;
-    struct palette *palette = &examination->examiner->palette;
-    uint32_t paint = palette_paint(palette, state);
+    struct walk *walk = examination->walk;
+    struct shared_rules *rules = examination->examiner->rules;
+    const struct stack_state *state = state_numbered(walk, number);
+    uint32_t paint = palette_paint(rules, &walk->states, number);
     if (paint == PAINT_DISPUTED || (!state->is_framed && state->last_guess &&
                                     walk->guesses.items[state->last_guess - 1].is_doubtful)) {
         examination->piece->is_settled &= !is_first_round(walk->known);
         return PAINT_DISPUTED;
     }
     return walk->result.lost && !state->is_in_prologue
-               ? palette_mix(palette, state, walk->result.lost)
+               ? palette_mix(rules, state, walk->result.lost)
                : paint;
 }
 
 static bool has_frame(const struct walk *walk)
 {
     FOR_EACH (const struct run, run, walk->runs)
-        if (run->state.is_framed)
+        if (run->state != NO_RUN && run->start < run[1].start &&
+            state_numbered(walk, run->state)->is_framed)
             return true;
     return false;
 }
@@ -41,7 +43,7 @@ static bool has_frame(const struct walk *walk)
  * of the code that the walk has reached. */
 static uint32_t paint_runs(struct examination *examination)
 {
-    const struct walk *walk = examination->walk;
+    struct walk *walk = examination->walk;
     struct painting *painting = examination->painting;
     if (!walk->runs.count ||
         !(examination->has_memory &= ARRAY_RESERVE(painting->strokes, walk->runs.count + 1)))
@@ -53,23 +55,27 @@ static uint32_t paint_runs(struct examination *examination)
     uint32_t start = walk->runs.items->start, end = start,
              reach = 0; /* the first two are of runs in a row */
     FOR_EACH (const struct run, run, walk->runs) {
-        uint32_t paint = palette_paint(&examination->examiner->palette, &run->state);
+        if (run->state == NO_RUN || run->start == run[1].start)
+            continue;
+        uint32_t paint = palette_paint(examination->examiner->rules, &walk->states, run->state);
+        const struct stack_state *state = state_numbered(walk, run->state);
         if (!is_plain || paint == PAINT_DISPUTED)
-            paint =
-                is_closed || run->state.is_framed || (trusts_prologue && run->state.is_in_prologue)
-                    ? careful_paint(examination, &run->state)
-                    : PAINT_NONE;
+            paint = is_closed || state->is_framed || (trusts_prologue && state->is_in_prologue)
+                        ? careful_paint(examination, run->state)
+                        : PAINT_NONE;
         if (run->start != end) {
-            painting_reach(painting, start, end);
+            if (start < end)
+                painting_reach(painting, start, end);
             start = run->start;
         }
-        end = run->end;
+        end = run[1].start;
         reach = MAX(reach, end);
         bool goes_on = (last.end == run->start) & (last.paint == paint);
         stroke -= goes_on;
-        *stroke++ = last = (struct stroke){goes_on ? last.start : run->start, run->end, paint};
+        *stroke++ = last = (struct stroke){goes_on ? last.start : run->start, run[1].start, paint};
     }
-    painting_reach(painting, start, end);
+    if (start < end)
+        painting_reach(painting, start, end);
     painting->strokes.count = (size_t)(stroke - painting->strokes.items);
     return reach;
 }
@@ -121,11 +127,12 @@ static void walk_new_callees(struct examination *examination)
 }
 
 /* Assembler routines share tails. A jump to a procedure that returns by itself shows only that the
- * jumping code was misread. */
+ * jumping code was misread, and a thunk keeps the frame of a call. */
 static void walk_departure(struct examination *examination, const struct arrival *departure)
 {
     struct walk *walk = examination->walk;
-    if (outcome_of_call(walk->known, departure->rva).ending == ENDING_RETURNS)
+    enum ending ending = outcome_of_call(walk->known, departure->rva).ending;
+    if (ending == ENDING_RETURNS || ending == ENDING_JUMPS_SLOT)
         return;
     walk_from(walk, departure->rva, &departure->state);
     if (walk->result.verdict == WALK_CLOSED)
@@ -139,9 +146,11 @@ static bool try_as_procedure(struct examination *examination, uint32_t rva)
     struct procedure *procedure = &walk->result.procedure;
     walk_from(walk, rva, &ENTRY_STATE);
     FOR_EACH (const struct run, run, walk->runs) {
-        uint32_t earlier = painting_first_paint(examination->painting, run->start, run->end);
-        if (stack_lost_registers(&run->state) ||
-            (earlier != PAINT_NONE && earlier != careful_paint(examination, &run->state)))
+        if (run->state == NO_RUN || run->start == run[1].start)
+            continue;
+        uint32_t earlier = painting_first_paint(examination->painting, run->start, run[1].start);
+        if (stack_lost_registers(state_numbered(walk, run->state)) ||
+            (earlier != PAINT_NONE && earlier != careful_paint(examination, run->state)))
             return false;
     }
     /* A rarely run part of another routine can end in a call, and shows nothing of its height. */

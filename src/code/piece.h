@@ -23,7 +23,7 @@ struct findings {
 struct examiner {
     struct walk walk;
     struct painting painting;
-    struct palette palette;
+    struct shared_rules *rules;
     bool wants_frames;
     size_t next_callee,
         next_departure; /* none before these lies in a piece that is still to come */

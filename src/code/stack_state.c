@@ -35,7 +35,7 @@ static bool height_of(const struct stack_state *state, unsigned number, int32_t 
                              : is_frame || number == state->pointer_register;
 }
 
-void stack_enter_epilogue(struct stack_state *state, unsigned number)
+static void enter_epilogue(struct stack_state *state, unsigned number)
 {
     state->height = stack_saved_at(state, number);
     state->is_exact = true;
@@ -174,6 +174,23 @@ void stack_apply(struct stack_state *state, struct instruction instruction)
     case ACTION_LEAVE:
         copy(state, (struct instruction){.target = X86_ESP, .source = X86_EBP});
         stack_pop(state, X86_EBP);
+        break;
+    case ACTION_CALL:
+        stack_set_height(state, (int64_t)state->height - instruction.value);
+        stack_clobber(state, SCRATCH_REGISTERS);
+        state->is_in_prologue = false;
+        break;
+    case ACTION_ENTER_EPILOGUE:
+        enter_epilogue(state, instruction.target);
+        stack_pop(state, instruction.target);
+        break;
+    case ACTION_LOSE_HEIGHT:
+        state->is_exact = false;
+        state->height = state->floor;
+        break;
+    case ACTION_FORGET_HEIGHT:
+        state->is_exact = false;
+        state->floor = state->height;
         break;
     default:
         stack_clobber(state, instruction.written);

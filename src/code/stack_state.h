@@ -36,7 +36,7 @@ struct stack_state {
     bool depends_on_flag; /* `height` leaves out the constructor's bytes */
     bool has_lost_return; /* the return address has been popped */
     bool is_in_prologue;
-    uint8_t zeros[3]; /* in place of padding, since states are compared as bytes */
+    uint8_t zeros[7]; /* in place of padding, since states are compared as bytes */
 };
 
 extern const struct stack_state ENTRY_STATE;
@@ -48,11 +48,35 @@ static inline bool is_as_on_entry(const struct stack_state *state)
            !state->depends_on_flag && !state->has_lost_return && !state->return_shift;
 }
 
-/* The registers whose change alters the state. */
-static inline unsigned watched_registers(const struct stack_state *state)
+static inline bool stack_equal(const struct stack_state *a, const struct stack_state *b)
 {
-    return 1U << X86_ESP | state->intact | state->flag_registers | 1U << state->pointer_register |
-           (unsigned)state->is_framed << X86_EBP;
+    uint64_t differences = 0;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < sizeof *a; at += sizeof differences)
+        differences |= load64((const uint8_t *)a + at) ^ load64((const uint8_t *)b + at);
+    return !differences;
+}
+
+/* Makes states that mean the same equal. */
+static inline void stack_drop_the_meaningless(struct stack_state *state)
+{
+    int32_t keeps_heights = -(state->is_exact | state->is_in_prologue);
+    state->height -= state->floor & ~keeps_heights;
+    state->floor &= keeps_heights;
+    state->reserved &= keeps_heights;
+    state->pointer &= -(state->pointer_register != NO_REGISTER);
+}
+
+static inline bool stack_heights_differ(const struct stack_state *a, const struct stack_state *b)
+{
+    return a->is_exact && b->is_exact &&
+           (a->height != b->height || a->depends_on_flag != b->depends_on_flag);
+}
+
+/* Whether the frame is found from ESP. */
+static inline bool stack_rests_on_height(const struct stack_state *state)
+{
+    return state->is_exact && !state->is_framed;
 }
 
 /* The height under which nothing can be an argument. */
@@ -61,9 +85,9 @@ int32_t stack_lowest_height(const struct stack_state *state);
 /* The steps that follow are most of what any code does to the stack, so they are inline. */
 
 /* In the order of kept_registers(). `number` must be a kept register's. */
-static inline int32_t *slot_of_register(struct stack_state *state, unsigned number)
+static inline size_t kept_index(unsigned number)
 {
-    return &state->saved[number == X86_EBX ? 0 : number - X86_ESP];
+    return number == X86_EBX ? 0 : number - X86_ESP;
 }
 
 static inline void stack_set_height(struct stack_state *state, int64_t height)
@@ -95,30 +119,12 @@ static inline void stack_clobber(struct stack_state *state, unsigned registers)
     state->is_exact &= !(registers >> X86_ESP & 1);
 }
 
-/* The kept registers that have a slot. */
-static inline unsigned stack_saved_registers(const struct stack_state *state)
-{
-    return (unsigned)(state->saved[0] != 0) << X86_EBX |
-           (unsigned)(state->saved[1] != 0) << X86_EBP |
-           (unsigned)(state->saved[2] != 0) << X86_ESI |
-           (unsigned)(state->saved[3] != 0) << X86_EDI;
-}
-
-/* Whether changing the registers leaves the state's rule as it is, because they are saved and have
- * no part in it. */
-static inline bool stack_can_spare(const struct stack_state *state, unsigned registers)
-{
-    unsigned needed = state->flag_registers | 1U << state->pointer_register |
-                      (unsigned)state->is_framed << X86_EBP;
-    return !(registers & (needed | ~stack_saved_registers(state)));
-}
-
 /* True if this is the first copy of the caller's value. */
 static inline bool stack_note_save(struct stack_state *state, unsigned number, int64_t height)
 {
-    if (!(state->intact >> number & 1) || *slot_of_register(state, number))
+    if (!(state->intact >> number & 1) || state->saved[kept_index(number)])
         return false;
-    *slot_of_register(state, number) = (int32_t)height;
+    state->saved[kept_index(number)] = (int32_t)height;
     return true;
 }
 
@@ -135,15 +141,15 @@ static inline void stack_push(struct stack_state *state, unsigned number)
         state->is_in_prologue = false;
 }
 
-static inline int32_t stack_saved_at(struct stack_state *state, unsigned number)
+static inline int32_t stack_saved_at(const struct stack_state *state, unsigned number)
 {
-    return KEPT_REGISTERS >> number & 1 ? *slot_of_register(state, number) : 0;
+    return KEPT_REGISTERS >> number & 1 ? state->saved[kept_index(number)] : 0;
 }
 
-static inline bool stack_pop_restores(struct stack_state *state, unsigned number)
+static inline bool stack_pop_restores(const struct stack_state *state, unsigned number)
 {
     return state->is_exact && !state->depends_on_flag && KEPT_REGISTERS >> number & 1 &&
-           *slot_of_register(state, number) == state->height;
+           state->saved[kept_index(number)] == state->height;
 }
 
 static inline void stack_pop(struct stack_state *state, unsigned number)
@@ -159,9 +165,14 @@ static inline void stack_pop(struct stack_state *state, unsigned number)
 
 /* In a routine that has a frame pointer the height is often not known, until the epilogue pops a
  * saved register. */
-void stack_enter_epilogue(struct stack_state *state, unsigned number);
+static inline bool stack_may_enter_epilogue(const struct stack_state *state, unsigned number)
+{
+    return state->is_framed && (state->last_guess || !stack_pop_restores(state, number)) &&
+           stack_saved_at(state, number);
+}
 
-/* For any instruction that goes straight on. */
+/* For any instruction that goes straight on, and for ACTION_CALL with the bytes that the callee
+ * pops as its value. */
 void stack_apply(struct stack_state *state, struct instruction instruction);
 
 /* Leaves in `state` what also holds of `other`. Their heights must agree, or not be exact. */

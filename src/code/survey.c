@@ -21,11 +21,11 @@ static bool prepare(struct surveyor *surveyor, const struct model *model, bool w
         return false;
     for (size_t i = 0; i < MIN(threads, surveyor->chunks.count); i++) {
         struct worker worker = {.examiner = {.walk = {.known = known, .decoder.is64 = is64},
-                                             .palette.rules = &surveyor->rules,
+                                             .rules = &surveyor->rules,
                                              .wants_frames = wants_frames && !is64}};
         if (!ARRAY_PUSH(surveyor->workers, worker) ||
             !instruction_decoder_start(&surveyor->workers.items[i].examiner.walk.decoder) ||
-            !palette_start(&surveyor->workers.items[i].examiner.palette))
+            !states_start(&surveyor->workers.items[i].examiner.walk.states))
             return false;
     }
     return true;
@@ -167,7 +167,6 @@ static void free_surveyor(struct surveyor *surveyor)
     FOR_EACH (struct worker, worker, surveyor->workers) {
         walk_free(&worker->examiner.walk);
         painting_free(&worker->examiner.painting);
-        free(worker->examiner.palette.known);
         free(worker->bytes.items);
         frame_block_free(&worker->findings.frames);
         free(worker->findings.procedures.items);
@@ -182,6 +181,7 @@ static void free_surveyor(struct surveyor *surveyor)
         free(chunk->procedures.items);
     free(surveyor->known.chunks.items);
     free(surveyor->known.buckets);
+    free(surveyor->known.plain_starts);
     free(surveyor->known.unlisted_starts.slots);
     free(surveyor->known.import_pops.slots);
     free(surveyor->known.usual_pops.slots);

@@ -7,7 +7,7 @@
 #define CODE_WALK_H
 
 #include "code/knowledge.h"
-#include "code/stack_state.h"
+#include "code/states.h"
 
 /* DECODER_MARGIN bytes around it can be read. */
 struct piece_code {
@@ -16,16 +16,18 @@ struct piece_code {
     uint32_t start, end;
 };
 
-/* Instructions in a row that have one state. The data of a `case` statement is a run too. */
+/* Instructions in a row whose states all give the frame that the first one's does. The data of a
+ * `case` statement is a run too. It ends at the start of the next, and may be empty. */
 struct run {
-    uint32_t start, end;
-    struct stack_state state;
+    uint32_t start;
+    uint32_t state; /* its number, or NO_RUN if this only ends the one before it */
 };
 
-/* Code that a path leads to, and the state on that path. */
+enum { NO_RUN = 0 };
+
+/* Code that a path leads to, in another piece, and the state on that path. */
 struct arrival {
     uint32_t rva;
-    uint32_t last_call; /* on the path, or 0 */
     struct stack_state state;
 };
 
@@ -74,11 +76,16 @@ struct walk {
     struct instruction_decoder decoder;
     struct piece_code code;
     int64_t budget; /* the steps that are left for this piece */
-    /* For each byte of the piece at which an instruction starts: its run, or the label that waits
+    struct states states;
+    unsigned least_move;    /* that a glide may pass in this piece */
+    uint32_t plain_targets; /* so many bytes after the piece's first start no other routine */
+    /* For each byte of the piece at which an instruction starts: its state, or the one that waits
      * for it. Marks below `first_mark` are from earlier tries, so they need not be cleared. */
     ARRAY(uint32_t) marks;
     uint32_t first_mark;
-    ARRAY(struct arrival) labels;
+    ARRAY(uint32_t) labels; /* the RVAs that have been awaited */
+    uint32_t *last_calls;  /* for each byte that is awaited: the last call on the way there, or 0 */
+    ARRAY(uint32_t) calls; /* the RVAs of those that have been passed */
     ARRAY(struct guess) guesses;
     ARRAY(struct correction) corrections;
     struct number_map usual_pops; /* how many calls seem to pop how much: the key is a callee's RVA,
@@ -110,6 +117,11 @@ bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_
 void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *state);
 
 void walk_free(struct walk *walk);
+
+static inline const struct stack_state *state_numbered(const struct walk *walk, unsigned number)
+{
+    return &walk->states.items[number];
+}
 
 static inline bool lies_in_piece(const struct walk *walk, uint32_t rva)
 {

@@ -1,0 +1,47 @@
+/* A move stands for all instructions that do the same to the stack's state, whatever their
+ * constants and the code around them. Nine in ten instructions have one. */
+#ifndef CODE_MOVES_H
+#define CODE_MOVES_H
+
+#include "code/stack_state.h"
+
+enum move {
+    /* A walk that must see each call passes only the moves from some number on. */
+    MOVE_UNDECODED,
+    MOVE_NONE,
+    MOVE_CALL,
+    MOVE_CALL_INDIRECT,
+
+    MOVE_SET_EAX,     /* to a constant, which may be the size of a large frame */
+    MOVE_BEGIN_FRAME, /* a `push ebp` that a `mov` follows, which may start another routine */
+    MOVE_SET_FRAME,   /* mov ebp, esp */
+    MOVE_LEAVE_FRAME, /* mov esp, ebp */
+
+    /* To each of these, a register's number is added. */
+    MOVE_WRITE = 8,
+    MOVE_PUSH = 16, /* EAX also stands for what is no register */
+    MOVE_POP = 24,
+    MOVE_COPY = 32,       /* into it, from one that may hold a constructor's flag */
+    MOVE_POINT = 40,      /* it to the stack */
+    MOVE_LOAD = 48,       /* a kept one, through neither ESP nor EBP */
+    MOVE_LOAD_LOCAL = 56, /* a kept one, through EBP */
+    MOVE_STORE = 64,      /* a kept one, through EBP */
+
+    MOVE_NOTHING = 72,
+    MOVE_WRITE_PRODUCT, /* EAX and EDX */
+
+    /* These have a target. Their distance is one byte if they have two, and otherwise four. */
+    MOVE_BRANCH,
+    MOVE_BRANCH_OF_IDIOM, /* such as constructors and pushing loops have */
+    MOVE_JUMP,
+    MOVE_JUMP_FAR,
+    MOVE_COUNT
+};
+
+/* `bytes` are the instruction's first two, of which the second may be the next instruction's. */
+enum move move_of(const struct instruction *shape, const uint8_t *bytes);
+
+/* False if, in this state, it takes more than the move to tell what the instruction does. */
+bool move_apply(struct stack_state *state, unsigned move);
+
+#endif
