@@ -57,18 +57,6 @@ static bool fill_buckets(struct knowledge *known)
     return true;
 }
 
-static bool mark_plain_starts(struct knowledge *known)
-{
-    known->plain_starts = array_zeroed((known->high - known->low) / 32 + 1, 1);
-    for (size_t i = 0; known->plain_starts && i + 1 < known->pieces.count; i++) {
-        const struct piece *piece = &known->pieces.items[i];
-        uint32_t offset = piece->start - known->low;
-        unsigned is_plain = piece->is_listed & !may_be_thunk(piece) & (offset % 4 == 0);
-        known->plain_starts[offset / 32] |= (uint8_t)(is_plain << offset / 4 % 8);
-    }
-    return known->plain_starts;
-}
-
 bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
 {
     struct knowledge *known = &surveyor->known;
@@ -103,7 +91,8 @@ bool cut_into_chunks(struct surveyor *surveyor, const struct model *model)
         surveyor->known.pieces.items[surveyor->known.pieces.count++] =
             (struct piece){.start = end, .pops = NO_PLAIN_POPS, .is_settled = true};
     }
-    return fill_buckets(known) && mark_plain_starts(known);
+    known->plain_starts = array_zeroed((known->high - known->low) / 32 + 1, 1);
+    return known->plain_starts && fill_buckets(known);
 }
 
 /* Reads the code of the pieces from `first` up to `end`. NULL on failure. */
@@ -195,6 +184,36 @@ static bool keep_findings(struct chunk *chunk, struct findings *findings)
     return succeeded;
 }
 
+static bool may_be_unknown_import(const struct knowledge *known, const uint8_t *bytes)
+{
+    enum { OPCODE_JUMP = 0xE9, JUMP_THROUGH_SLOT = 0x25FF };
+    return *bytes == OPCODE_JUMP ||
+           (load16(bytes) == JUMP_THROUGH_SLOT &&
+            number_map_find(&known->import_pops,
+                            load32(bytes + 2) - (uint32_t)known->image->layout.base) == NONE);
+}
+
+/* For the pieces from `first` up to `end`, whose bytes these are. A byte of the bits may be shared
+ * with another chunk, but only at the ends. */
+static void mark_plain_starts(const struct knowledge *known, const struct piece *first,
+                              const struct piece *end, const uint8_t *bytes)
+{
+    uint32_t start = first->start;
+    for (const struct piece *piece = first; piece < end; piece++) {
+        uint32_t offset = piece->start - known->low;
+        if (!piece->is_listed || offset % 4 ||
+            (may_be_thunk(piece) && may_be_unknown_import(known, bytes + (piece->start - start))))
+            continue;
+        atomic_uchar *byte = &known->plain_starts[offset / 32];
+        unsigned char bit = (unsigned char)(1U << offset / 4 % 8);
+        if (piece->start - start < 32 || end->start - piece->start < 32)
+            atomic_fetch_or(byte, bit);
+        else
+            atomic_store_explicit(byte, atomic_load_explicit(byte, memory_order_relaxed) | bit,
+                                  memory_order_relaxed);
+    }
+}
+
 bool examine_chunk(struct surveyor *surveyor, struct worker *worker, size_t index,
                    m2d_report *report)
 {
@@ -219,6 +238,8 @@ bool examine_chunk(struct surveyor *surveyor, struct worker *worker, size_t inde
         if (piece >= read_end) {
             read_end = end_of_reading(chunk, read_first = piece);
             bytes = read_code(surveyor, worker, read_first, read_end, report);
+            if (bytes && !has_earlier)
+                mark_plain_starts(&surveyor->known, read_first, read_end, bytes);
         }
         if (!bytes ||
             (has_earlier && !(take_earlier(&earlier, piece->start, &worker->findings) &&

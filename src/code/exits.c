@@ -50,6 +50,11 @@ void walk_depart(struct walk *walk, const struct path *path, uint32_t rva,
     }
 }
 
+void note_return(struct walk *walk, uint16_t pops)
+{
+    note_exit(walk, ENDING_RETURNS, pops);
+}
+
 void take_return(struct walk *walk, const struct path *path, uint16_t pops)
 {
     const struct stack_state *state = path->state;
@@ -74,7 +79,7 @@ void take_return(struct walk *walk, const struct path *path, uint16_t pops)
         return;
     }
     check_balance(walk, state);
-    note_exit(walk, ENDING_RETURNS, pops);
+    note_return(walk, pops);
 }
 
 void take_indirect_jump(struct walk *walk, const struct path *path, struct instruction jump)

@@ -2,18 +2,9 @@
 #include "code/path.h"
 #include "code/prologues.h"
 
-/* A glide leaves room for this. */
-static inline void begin_run(struct walk *walk, uint32_t rva, unsigned state)
-{
-    walk->runs.items[walk->runs.count++] = (struct run){rva, state};
-}
-
-/* A run that starts past the piece's end is cut back to it. */
 static inline void end_run(struct walk *walk, uint32_t rva)
 {
-    uint32_t *last_start = &walk->runs.items[walk->runs.count - 1].start;
-    *last_start = MIN(*last_start, walk->code.end);
-    begin_run(walk, MIN(rva, walk->code.end), NO_RUN);
+    runs_end(&walk->runs, MIN(rva, walk->code.end));
 }
 
 /* What follows a call can show that it pops its arguments, or never returns. If it may, the path
@@ -56,8 +47,7 @@ void follow(struct walk *walk, uint32_t rva, unsigned state, uint32_t last_call)
                         .first_call = walk->calls.count,
                         .earlier_call = last_call,
                         .straight_from = rva};
-    while (walk_noting(walk, ARRAY_RESERVE(walk->runs, 2))) {
-        begin_run(walk, path.at, path.number);
+    while (path.number != HASTE_HAS_FAILED && walk_begin_run(walk, path.at, path.number)) {
         if (path.at < walk->code.end && !glide(walk, &path)) {
             end_run(walk, path.at);
             return;
@@ -71,22 +61,20 @@ void follow(struct walk *walk, uint32_t rva, unsigned state, uint32_t last_call)
             return;
         } else if (is_marked(walk, *mark_at(walk, path.at)) | (walk->corrections.count != 0)) {
             unsigned before = path.number;
-            if (!arrive(walk, &path)) {
-                end_run(walk, path.at);
+            end_run(walk, path.at);
+            if (!arrive(walk, &path))
                 return;
-            }
             if (path.number != before && !walk->corrections.count)
                 continue;
-            begin_run(walk, path.at, path.number);
+            if (!walk_begin_run(walk, path.at, path.number))
+                return;
         }
         *mark_at(walk, path.at) = walk->first_mark + path.number;
         path.next = path.at + instruction.length;
         end_run(walk, path.next);
-        size_t run_count = walk->runs.count;
-        uint32_t next = path.next;
         if (!take_instruction(walk, &path, instruction))
             return;
-        walk->runs.count -= (walk->runs.count == run_count) & (path.next == next);
         path.at = path.next;
     }
+    conclude(walk, WALK_RETRY);
 }

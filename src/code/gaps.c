@@ -79,35 +79,46 @@ static bool holds_epilogue(const struct examiner *examiner, uint32_t start, uint
     return false;
 }
 
-/* How far a stroke's rule reaches into the gap after it. `next` is NULL for the piece's last. */
-static uint32_t end_of_rule(struct examiner *examiner, const struct stroke *stroke,
-                            const struct stroke *next)
+/* How far the last rule of a row reaches into the gap after it. `next` is NULL for the piece's
+ * last. */
+static uint32_t end_of_rule(struct examiner *examiner, const struct run_row *row,
+                            const struct run_row *next)
 {
     if (next && !painting_is_entry(&examiner->painting, next->start)) {
-        uint32_t after = skip_dead_code(examiner, stroke->end);
+        const struct run *runs = examiner->painting.runs.items;
+        uint32_t after = skip_dead_code(examiner, row->end), paint = runs[row->end_run - 1].kind;
         if (after == next->start ||
-            (after < next->start && next->paint == stroke->paint &&
-             paint_is_from_ebp(stroke->paint) && !holds_epilogue(examiner, after, next->start)))
+            (after < next->start && runs[next->first_run].kind == paint &&
+             paint_is_from_ebp(paint) && !holds_epilogue(examiner, after, next->start)))
             return next->start;
     }
     /* Where a routine ends in a call, dbghelp alters a return address that has no frame. */
-    return stroke->end + (*(bytes_at(&examiner->walk, stroke->end) - CALL_SIZE) == OPCODE_CALL &&
-                          skip_padding(examiner, stroke->end) > stroke->end);
+    return row->end + (*(bytes_at(&examiner->walk, row->end) - CALL_SIZE) == OPCODE_CALL &&
+                       skip_padding(examiner, row->end) > row->end);
 }
 
-bool add_frames_of_strokes(struct examiner *examiner, struct frame_block *frames)
+bool add_painted_frames(struct examiner *examiner, struct frame_block *frames)
 {
     const struct painting *painting = &examiner->painting;
-    bool succeeded = true, starts_stretch = true;
-    FOR_EACH (const struct stroke, stroke, painting->strokes) {
-        if (!paint_is_rule(stroke->paint))
+    bool is_first = true;
+    FOR_EACH (const struct run_row, row, painting->runs.rows) {
+        const struct run *run = &painting->runs.items[row->first_run],
+                         *last = &painting->runs.items[row->end_run - 1];
+        if (!paint_is_rule(run->kind))
             continue;
-        const struct stroke *next = stroke + 1 < stroke_limit ? stroke + 1 : NULL;
+        const struct run_row *next = row + 1 < row_limit ? row + 1 : NULL;
         uint32_t end =
-            next && next->start == stroke->end ? stroke->end : end_of_rule(examiner, stroke, next);
-        succeeded &= frame_block_add(frames, stroke->start, end, paint_rule_number(stroke->paint),
-                                     starts_stretch || painting_is_entry(painting, stroke->start));
-        starts_stretch = false;
+            next && next->start == row->end ? row->end : end_of_rule(examiner, row, next);
+        if (!frame_block_extend(frames, row->start, end, row->end_run - row->first_run,
+                                is_first || painting_is_entry(painting, row->start)))
+            return false;
+        struct frame_row *out = frames->rows.items + frames->rows.count;
+        for (; run < last; run++)
+            out = put_frame_rows(out, run[1].start - run->start, paint_rule_number(run->kind));
+        frames->rows.count =
+            (size_t)(put_frame_rows(out, end - run->start, paint_rule_number(run->kind)) -
+                     frames->rows.items);
+        is_first = false;
     }
-    return succeeded;
+    return true;
 }

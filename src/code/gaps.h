@@ -13,7 +13,7 @@ uint32_t skip_padding(struct examiner *examiner, uint32_t rva);
  * address after a return or the padding that follows one. */
 uint32_t skip_data(struct examiner *examiner, uint32_t rva);
 
-/* Turns the settled strokes into frames, and carries those across gaps that do not part them. */
-bool add_frames_of_strokes(struct examiner *examiner, struct frame_block *frames);
+/* Turns the settled painting into frames, and carries those across gaps that do not part them. */
+bool add_painted_frames(struct examiner *examiner, struct frame_block *frames);
 
 #endif

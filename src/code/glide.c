@@ -5,6 +5,7 @@
  * and label in any case, and counts it only if it is one. */
 #include "code/moves.h"
 #include "code/path.h"
+#include "code/prologues.h"
 
 enum { LONGEST_GLIDE = 1024 };
 
@@ -60,7 +61,7 @@ static inline bool reach_quickly(struct walk *walk, const struct path *path, siz
 
 bool glide(struct walk *walk, struct path *path)
 {
-    if (!walk_noting(walk, ARRAY_RESERVE(walk->runs, LONGEST_GLIDE + 4) &&
+    if (!walk_noting(walk, ARRAY_RESERVE(walk->runs, LONGEST_GLIDE + 1) &&
                                ARRAY_RESERVE(walk->calls, LONGEST_GLIDE + 1) &&
                                ARRAY_RESERVE(walk->labels, LONGEST_GLIDE)))
         return false;
@@ -95,14 +96,19 @@ bool glide(struct walk *walk, struct path *path)
                  SEQUEL_NEEDS_CARE))
             break;
         if (__builtin_expect(move >= MOVE_BRANCH, 0)) {
-            if (!reach_quickly(walk, path, offset + length, length, (unsigned)state, call))
+            if (move == MOVE_RETURN) {
+                if (!state_numbered(walk, (unsigned)state)->is_framed)
+                    note_return(walk, length > 1 ? load16(bytes + offset + 1) : 0);
+            } else if (!reach_quickly(walk, path, offset + length, length, sequel % STATE_LIMIT,
+                                      call)) {
                 break;
-            marks[offset] = mark - MARK_AWAITED;
-            offset += length;
-            if (move < MOVE_JUMP)
-                continue;
-            goes_on = false;
-            break;
+            }
+            if (move >= MOVE_JUMP) {
+                marks[offset] = mark - MARK_AWAITED;
+                offset += length;
+                goes_on = false;
+                break;
+            }
         }
         marks[offset] = mark - MARK_AWAITED;
         *call = start + (uint32_t)offset;
@@ -110,7 +116,7 @@ bool glide(struct walk *walk, struct path *path)
         offset += length;
         state = sequel % STATE_LIMIT;
         run->start = start + (uint32_t)offset;
-        run->state = (uint32_t)state;
+        run->kind = (uint32_t)state;
         run += sequel / BEGINS_RUN;
     }
     walk->budget -= (int64_t)(start + offset - path->at) / 2 + 1;

@@ -208,14 +208,14 @@ bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
         each_time > 0 ? last_constant(walk, path) : (struct constant){.in = NO_REGISTER};
     if (count.in != previous_of(walk, path).target || target <= count.set_at || count.value < 1)
         return false;
-    /* The last run only ends the loop's. */
-    struct run *head = &walk->runs.items[walk->runs.count - 2];
-    for (; head->start > target && head->state != NO_RUN && head > walk->runs.items;
+    struct run *head = &walk->runs.items[walk->runs.count - 1];
+    for (; head->start > target && head > walk->runs.items + last_row(&walk->runs)->first_run;
          head--, walk->budget--)
-        head->state = with_any_height(walk, head->state);
+        head->kind = with_any_height(walk, head->kind);
     struct stack_state state = *path->state;
-    if (!state.is_framed && head[1].start > target) /* of two runs that disagree, neither counts */
-        walk_add_run(walk, target, head[1].start, with_any_height(walk, marked_state(mark)));
+    uint32_t head_end = run_end(&walk->runs, last_row(&walk->runs), head);
+    if (!state.is_framed && head_end > target) /* of two runs that disagree, neither counts */
+        walk_add_run(walk, target, head_end, with_any_height(walk, marked_state(mark)));
     stack_set_height(&state, state.height + each_time * (count.value - 1));
     state.floor = state.height;
     state.is_in_prologue = true;

@@ -3,6 +3,8 @@
 #ifndef CODE_KNOWLEDGE_H
 #define CODE_KNOWLEDGE_H
 
+#include <stdatomic.h>
+
 #include "base/number_map.h"
 #include "pe/image.h"
 
@@ -70,8 +72,10 @@ struct knowledge {
     ARRAY(struct piece) pieces; /* the last is no code, and only ends the one before it */
     /* For each BUCKET_SIZE bytes from `low` on, the piece that the first lies in. */
     uint32_t *buckets;
-    /* A bit for each four bytes from `low` on: a listed routine starts there, and is no thunk. */
-    uint8_t *plain_starts;
+    /* A bit for each four bytes from `low` on: a listed routine starts there, and is no thunk of an
+     * import whose pops are unknown. It is the one thing that changes during a round: a bit that is
+     * still missing only costs time. */
+    atomic_uchar *plain_starts;
     struct number_map unlisted_starts; /* as keys */
     uint32_t low, high;                /* the bounds of all code */
     unsigned round;                    /* from 1 */
@@ -117,7 +121,9 @@ static inline bool may_be_thunk(const struct piece *piece)
 static inline bool is_plain_start(const struct knowledge *known, uint32_t rva)
 {
     uint32_t offset = MIN(rva - known->low, known->high - known->low);
-    return known->plain_starts[offset / 32] >> offset / 4 % 8 & (offset % 4 == 0);
+    return atomic_load_explicit(&known->plain_starts[offset / 32], memory_order_relaxed) >>
+               offset / 4 % 8 &
+           (offset % 4 == 0);
 }
 
 static inline bool is_first_round(const struct knowledge *known)

@@ -25,10 +25,9 @@ static unsigned move_of_branch(const struct instruction *shape, const uint8_t *b
         return MOVE_NONE;
     if (shape->action == ACTION_JUMP)
         return is_short ? MOVE_JUMP : MOVE_JUMP_FAR;
-    return memcmp(bytes, CONSTRUCTOR_BRANCH, 2) == 0 ||
-                   (*bytes == OPCODE_JNZ && (int8_t)bytes[1] < 0)
-               ? MOVE_BRANCH_OF_IDIOM
-               : MOVE_BRANCH;
+    if (memcmp(bytes, CONSTRUCTOR_BRANCH, 2) == 0)
+        return MOVE_BRANCH_OF_CONSTRUCTOR;
+    return *bytes == OPCODE_JNZ && (int8_t)bytes[1] < 0 ? MOVE_BRANCH_OF_LOOP : MOVE_BRANCH;
 }
 
 static unsigned move_of_copy(const struct instruction *shape)
@@ -87,6 +86,10 @@ enum move move_of(const struct instruction *shape, const uint8_t *bytes)
         return shape->target == X86_ESP ? MOVE_NONE
                : is_kept(shape->source) ? MOVE_STORE + shape->source
                                         : MOVE_NOTHING;
+    case ACTION_SET_HANDLER:
+        return shape->source == X86_ESP ? MOVE_BEGIN_TRY : MOVE_NONE;
+    case ACTION_RETURN:
+        return (*bytes | 1) == OPCODE_RETURN ? MOVE_RETURN : MOVE_NONE;
     case ACTION_BRANCH:
     case ACTION_JUMP:
         return move_of_branch(shape, bytes);
@@ -106,10 +109,22 @@ static bool apply_call(struct stack_state *state, bool is_direct)
     if (stack_rests_on_height(state) &&
         state->height != (is_direct ? state->floor : stack_lowest_height(state)))
         return false;
-    if (state->height != state->floor)
+    if (state->height != state->floor || (state->is_hasty && state->is_framed))
         stack_apply(state, (struct instruction){.action = ACTION_LOSE_HEIGHT});
     stack_apply(state, (struct instruction){.action = ACTION_CALL});
     return true;
+}
+
+/* Where there is a frame pointer, a hasty walk gives the height up early, so that its paths meet in
+ * equal states. */
+static bool apply_branch(struct stack_state *state, unsigned move)
+{
+    bool may_be_idiom = state->depends_on_flag || state->pointer_register != NO_REGISTER ||
+                        (move == MOVE_BRANCH_OF_LOOP && state->is_exact) ||
+                        (move == MOVE_BRANCH_OF_CONSTRUCTOR && stack_rests_on_height(state));
+    if (state->is_hasty && state->is_framed)
+        state->is_exact = state->is_in_prologue = false;
+    return move == MOVE_JUMP_FAR ? !is_as_on_entry(state) : move == MOVE_JUMP || !may_be_idiom;
 }
 
 static bool apply_to_register(struct stack_state *state, unsigned kind, unsigned number)
@@ -120,20 +135,23 @@ static bool apply_to_register(struct stack_state *state, unsigned kind, unsigned
         stack_push(state, number);
         return true;
     case MOVE_POP:
-        if (stack_may_enter_epilogue(state, number))
-            return false;
-        stack_pop(state, number);
-        return true;
+        if (!stack_may_enter_epilogue(state, number)) {
+            stack_pop(state, number);
+            return true;
+        }
+        stack_apply(state, acting(ACTION_ENTER_EPILOGUE, number, NO_REGISTER));
+        return state->is_hasty;
     case MOVE_STORE:
         return !(state->intact >> number & 1);
     default:
         break;
     }
-    bool only_writes = kind == MOVE_COPY         ? !state->flag_registers
-                       : kind == MOVE_POINT      ? state->is_framed
-                       : kind == MOVE_LOAD       ? !has_pointer
-                       : kind == MOVE_LOAD_LOCAL ? !has_pointer && !state->is_framed
-                                                 : true;
+    bool only_writes = kind == MOVE_COPY    ? !state->flag_registers
+                       : kind == MOVE_POINT ? state->is_framed
+                       : kind == MOVE_LOAD  ? state->is_hasty || !has_pointer
+                       : kind == MOVE_LOAD_LOCAL
+                           ? state->is_hasty || (!has_pointer && !state->is_framed)
+                           : true;
     stack_clobber(state, 1U << number);
     return only_writes;
 }
@@ -144,13 +162,17 @@ bool move_apply(struct stack_state *state, unsigned move)
     case MOVE_WRITE_PRODUCT:
         return apply_to_register(state, MOVE_WRITE, X86_EAX) &&
                apply_to_register(state, MOVE_WRITE, X86_EDX);
+    case MOVE_BEGIN_TRY:
+        stack_apply(state, acting(ACTION_SET_HANDLER, NO_REGISTER, X86_ESP));
+        return true;
     case MOVE_BRANCH:
-        return !state->depends_on_flag && state->pointer_register == NO_REGISTER;
-    case MOVE_BRANCH_OF_IDIOM:
-        return !state->is_exact && state->pointer_register == NO_REGISTER;
-    case MOVE_JUMP_FAR:
-        return !is_as_on_entry(state);
+    case MOVE_BRANCH_OF_LOOP:
+    case MOVE_BRANCH_OF_CONSTRUCTOR:
     case MOVE_JUMP:
+    case MOVE_JUMP_FAR:
+        return apply_branch(state, move);
+    case MOVE_RETURN:
+        return state->is_framed || (is_as_on_entry(state) && !state->last_guess);
     case MOVE_NOTHING:
         return true;
     case MOVE_CALL:

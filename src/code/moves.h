@@ -29,12 +29,16 @@ enum move {
 
     MOVE_NOTHING = 72,
     MOVE_WRITE_PRODUCT, /* EAX and EDX */
+    MOVE_BEGIN_TRY,     /* mov fs:[...], esp */
 
     /* These have a target. Their distance is one byte if they have two, and otherwise four. */
     MOVE_BRANCH,
-    MOVE_BRANCH_OF_IDIOM, /* such as constructors and pushing loops have */
+    MOVE_BRANCH_OF_LOOP,        /* which may be one that pushes */
+    MOVE_BRANCH_OF_CONSTRUCTOR, /* or one like it */
     MOVE_JUMP,
     MOVE_JUMP_FAR,
+
+    MOVE_RETURN,
     MOVE_COUNT
 };
 

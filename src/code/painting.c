@@ -7,7 +7,8 @@ bool painting_begin(struct painting *painting, uint32_t start, uint32_t end)
     size_t words = MAX((end - start) / 64 + 1, (uint32_t)FEWEST_WORDS);
     painting->start = start;
     painting->end = end;
-    painting->strokes.count = painting->bytes.count = painting->strokes_in_bytes = 0;
+    runs_clear(&painting->runs);
+    painting->bytes.count = painting->rows_in_bytes = 0;
     if (!ARRAY_RESERVE(painting->reached, words) || !ARRAY_RESERVE(painting->entries, words))
         return false;
     memset(painting->reached.items, 0, FEWEST_WORDS * sizeof(uint64_t));
@@ -21,7 +22,7 @@ bool painting_begin(struct painting *painting, uint32_t start, uint32_t end)
 
 void painting_free(struct painting *painting)
 {
-    free(painting->strokes.items);
+    runs_free(&painting->runs);
     free(painting->reached.items);
     free(painting->entries.items);
     free(painting->bytes.items);
@@ -37,11 +38,14 @@ static bool paint_bytes(struct painting *painting)
         memset(painting->bytes.items, 0, size * sizeof *painting->bytes.items);
         painting->bytes.count = size;
     }
-    while (painting->strokes_in_bytes < painting->strokes.count) {
-        struct stroke stroke = painting->strokes.items[painting->strokes_in_bytes++];
-        for (uint32_t at = stroke.start; stroke.paint != PAINT_NONE && at < stroke.end; at++) {
-            uint32_t *paint = &painting->bytes.items[at - painting->start];
-            *paint = *paint == PAINT_NONE || *paint == stroke.paint ? stroke.paint : PAINT_DISPUTED;
+    while (painting->rows_in_bytes < painting->runs.rows.count) {
+        const struct run_row *row = &painting->runs.rows.items[painting->rows_in_bytes++];
+        FOR_EACH_RUN (run, painting->runs, row) {
+            for (uint32_t at = run->start;
+                 run->kind != PAINT_NONE && at < run_end(&painting->runs, row, run); at++) {
+                uint32_t *paint = &painting->bytes.items[at - painting->start];
+                *paint = *paint == PAINT_NONE || *paint == run->kind ? run->kind : PAINT_DISPUTED;
+            }
         }
     }
     return true;
@@ -57,21 +61,21 @@ uint32_t painting_first_paint(struct painting *painting, uint32_t start, uint32_
     return PAINT_NONE;
 }
 
-/* Strokes are nearly in order, so each is moved back to its place. False if that takes long, or if
+/* Rows are nearly in order, so each is moved back to its place. False if that takes long, or if
  * two overlap. */
-static bool order_strokes(struct painting *painting)
+static bool order_rows(struct painting *painting)
 {
-    struct stroke *strokes = painting->strokes.items;
-    size_t count = painting->strokes.count, moves_left = 16 * count;
+    struct run_row *rows = painting->runs.rows.items;
+    size_t count = painting->runs.rows.count, moves_left = 16 * count;
     for (size_t i = 1; i < count; i++) {
-        if (strokes[i - 1].end <= strokes[i].start)
+        if (rows[i - 1].end <= rows[i].start)
             continue;
-        struct stroke stroke = strokes[i];
+        struct run_row row = rows[i];
         size_t place = i;
-        for (; place && moves_left && strokes[place - 1].start >= stroke.end; place--, moves_left--)
-            strokes[place] = strokes[place - 1];
-        strokes[place] = stroke;
-        if (place && strokes[place - 1].end > stroke.start)
+        for (; place && moves_left && rows[place - 1].start >= row.end; place--, moves_left--)
+            rows[place] = rows[place - 1];
+        rows[place] = row;
+        if (place && rows[place - 1].end > row.start)
             return false;
     }
     return true;
@@ -79,11 +83,11 @@ static bool order_strokes(struct painting *painting)
 
 bool painting_settle(struct painting *painting)
 {
-    if (!painting->bytes.count && order_strokes(painting))
+    if (!painting->bytes.count && order_rows(painting))
         return true;
     if (!paint_bytes(painting))
         return false;
-    painting->strokes.count = 0;
+    runs_clear(&painting->runs);
     for (uint32_t start = painting->start, end;
          (start = painting_next(painting, start, painting->end, true)) < painting->end;
          start = end) {
@@ -92,8 +96,9 @@ bool painting_settle(struct painting *painting)
              end < painting->end && painting->bytes.items[end - painting->start] == paint &&
              !painting_is_blank(painting, end) && !painting_is_entry(painting, end);)
             end++;
-        if (!ARRAY_PUSH(painting->strokes, (struct stroke){start, end, paint}))
+        if (!runs_begin(&painting->runs, start, paint, true))
             return false;
+        runs_end(&painting->runs, end);
     }
     return true;
 }

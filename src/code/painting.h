@@ -1,11 +1,11 @@
 /* What the walks through one piece have found: which of its bytes are code, and the rule of each.
  *
- * Walks lay down strokes, and nearly always these only have to be put in order. Where they overlap,
- * each byte is painted, so that it shows whether the walks agree. */
+ * Walks lay down rows of runs, and nearly always these only have to be put in order. Where they
+ * overlap, each byte is painted, so that it shows whether the walks agree. */
 #ifndef CODE_PAINTING_H
 #define CODE_PAINTING_H
 
-#include "base/array.h"
+#include "code/runs.h"
 
 /* Other paints are those of rules. */
 enum {
@@ -33,28 +33,24 @@ static inline bool paint_is_from_ebp(uint32_t paint)
     return paint & 1;
 }
 
-struct stroke {
-    uint32_t start, end, paint;
-};
-
 /* For one thread. Zero to start. */
 struct painting {
-    uint32_t start, end; /* of the piece */
-    ARRAY(struct stroke) strokes;
-    ARRAY(uint64_t) reached; /* a bit for each byte that is in a stroke */
+    uint32_t start, end;     /* of the piece */
+    struct runs runs;        /* A row has only the paints of rules, or only one run. */
+    ARRAY(uint64_t) reached; /* a bit for each byte that is in a run */
     ARRAY(uint64_t) entries; /* a bit for each from which a procedure has been walked */
     ARRAY(uint32_t) bytes;   /* each one's paint, once that has been needed; until then empty */
-    size_t strokes_in_bytes;
+    size_t rows_in_bytes;
 };
 
 /* These are false when memory runs out. */
 bool painting_begin(struct painting *painting, uint32_t start, uint32_t end);
 
-/* Sorts the strokes and mixes those that overlap. Afterwards none has an entry within it. */
+/* Sorts the rows and mixes those that overlap. Afterwards none has an entry within it. */
 bool painting_settle(struct painting *painting);
 void painting_free(struct painting *painting);
 
-/* The caller adds the strokes. */
+/* The caller adds the runs. */
 static inline void painting_reach(struct painting *painting, uint32_t start, uint32_t end)
 {
     uint32_t first = start - painting->start, last = end - 1 - painting->start;

@@ -110,13 +110,17 @@ static inline struct instruction previous_of(struct walk *walk, const struct pat
     return instruction_at(walk, previous_at(walk, path, path->at));
 }
 
+static inline bool walk_begin_run(struct walk *walk, uint32_t start, unsigned state)
+{
+    bool starts_row = !walk->runs.rows.count || last_row(&walk->runs)->end != start;
+    return walk_noting(walk, runs_begin(&walk->runs, start, state, starts_row));
+}
+
 /* For code or data beside the path. The path's own run must have been ended. */
 static inline void walk_add_run(struct walk *walk, uint32_t start, uint32_t end, unsigned state)
 {
-    if (!walk_noting(walk, ARRAY_RESERVE(walk->runs, 2)))
-        return;
-    walk->runs.items[walk->runs.count++] = (struct run){start, state};
-    walk->runs.items[walk->runs.count++] = (struct run){end, NO_RUN};
+    if (walk_begin_run(walk, start, state))
+        runs_end(&walk->runs, end);
 }
 
 /* follow.c */
@@ -176,6 +180,7 @@ void walk_note_callees(struct walk *walk);
 /* The path goes on in other code. */
 void walk_depart(struct walk *walk, const struct path *path, uint32_t rva,
                  const struct stack_state *state);
+void note_return(struct walk *walk, uint16_t pops);
 void take_return(struct walk *walk, const struct path *path, uint16_t pops);
 void take_indirect_jump(struct walk *walk, const struct path *path, struct instruction jump);
 void run_past_end(struct walk *walk, const struct path *path);

@@ -33,50 +33,90 @@ static uint32_t careful_paint(struct examination *examination, unsigned number)
 static bool has_frame(const struct walk *walk)
 {
     FOR_EACH (const struct run, run, walk->runs)
-        if (run->state != NO_RUN && run->start < run[1].start &&
-            state_numbered(walk, run->state)->is_framed)
+        if (state_numbered(walk, run->kind)->is_framed)
             return true;
     return false;
 }
 
-/* Of a walk that did not close, only what rests on a frame pointer can be trusted. Returns the end
- * of the code that the walk has reached. */
-static uint32_t paint_runs(struct examination *examination)
+/* For a walk that has no doubts, which is most. Runs that are empty or repeat a paint are left out,
+ * with no branch. False, with nothing added, if some state has no rule. */
+static bool paint_plainly(struct examination *examination)
 {
     struct walk *walk = examination->walk;
-    struct painting *painting = examination->painting;
-    if (!walk->runs.count ||
-        !(examination->has_memory &= ARRAY_RESERVE(painting->strokes, walk->runs.count + 1)))
-        return 0;
+    struct runs *painted = &examination->painting->runs;
+    struct run *out = painted->items + painted->count;
+    struct run_row *out_row = painted->rows.items + painted->rows.count;
+    uint32_t least_paint = NONE;
+    FOR_EACH (const struct run_row, row, walk->runs.rows) {
+        uint32_t first_run = (uint32_t)(out - painted->items), last_paint = NONE;
+        const struct run *limit = walk->runs.items + row->end_run;
+        for (const struct run *run = walk->runs.items + row->first_run; run < limit; run++) {
+            uint32_t paint = palette_paint(examination->examiner->rules, &walk->states, run->kind);
+            uint32_t end = *(run + 1 < limit ? &run[1].start : &row->end);
+            bool counts = (paint != last_paint) & (run->start < end);
+            *out = (struct run){run->start, paint};
+            out += counts;
+            last_paint = counts ? paint : last_paint;
+            least_paint = MIN(least_paint, paint);
+        }
+        *out_row =
+            (struct run_row){row->start, row->end, first_run, (uint32_t)(out - painted->items)};
+        out_row += row->start < row->end;
+    }
+    if (!paint_is_rule(least_paint))
+        return false;
+    painted->count = (size_t)(out - painted->items);
+    painted->rows.count = (size_t)(out_row - painted->rows.items);
+    return true;
+}
+
+/* Of a walk that did not close, only what rests on a frame pointer can be trusted. */
+static void paint_carefully(struct examination *examination)
+{
+    struct walk *walk = examination->walk;
+    struct runs *painted = &examination->painting->runs;
     bool is_closed = walk->result.verdict == WALK_CLOSED,
          trusts_prologue = !is_closed && has_frame(walk);
-    bool is_plain = is_closed && !walk->result.lost && !walk->guesses.count;
-    struct stroke *stroke = painting->strokes.items + painting->strokes.count, last = {0};
-    uint32_t start = walk->runs.items->start, end = start,
-             reach = 0; /* the first two are of runs in a row */
-    FOR_EACH (const struct run, run, walk->runs) {
-        if (run->state == NO_RUN || run->start == run[1].start)
-            continue;
-        uint32_t paint = palette_paint(examination->examiner->rules, &walk->states, run->state);
-        const struct stack_state *state = state_numbered(walk, run->state);
-        if (!is_plain || paint == PAINT_DISPUTED)
-            paint = is_closed || state->is_framed || (trusts_prologue && state->is_in_prologue)
-                        ? careful_paint(examination, run->state)
-                        : PAINT_NONE;
-        if (run->start != end) {
-            if (start < end)
-                painting_reach(painting, start, end);
-            start = run->start;
+    FOR_EACH (const struct run_row, row, walk->runs.rows) {
+        uint32_t last_paint = NONE;
+        FOR_EACH_RUN (run, walk->runs, row) {
+            const struct stack_state *state = state_numbered(walk, run->kind);
+            uint32_t end = run_end(&walk->runs, row, run);
+            if (run->start >= end)
+                continue;
+            uint32_t paint =
+                is_closed || state->is_framed || (trusts_prologue && state->is_in_prologue)
+                    ? careful_paint(examination, run->kind)
+                    : PAINT_NONE;
+            if (paint != last_paint)
+                runs_begin(painted, run->start, paint,
+                           last_paint == NONE || !paint_is_rule(MIN(paint, last_paint)));
+            runs_end(painted, end);
+            last_paint = paint;
         }
-        end = run[1].start;
-        reach = MAX(reach, end);
-        bool goes_on = (last.end == run->start) & (last.paint == paint);
-        stroke -= goes_on;
-        *stroke++ = last = (struct stroke){goes_on ? last.start : run->start, run[1].start, paint};
     }
-    if (start < end)
-        painting_reach(painting, start, end);
-    painting->strokes.count = (size_t)(stroke - painting->strokes.items);
+}
+
+/* Returns the end of the code that the walk has reached. */
+static uint32_t paint_runs(struct examination *examination)
+{
+    const struct walk *walk = examination->walk;
+    struct painting *painting = examination->painting;
+    size_t room = walk->runs.count + walk->runs.rows.count + 1;
+    if (!(examination->has_memory &=
+          ARRAY_RESERVE(painting->runs, room) && ARRAY_RESERVE(painting->runs.rows, room)))
+        return 0;
+    bool is_plain =
+        walk->result.verdict == WALK_CLOSED && !walk->result.lost && !walk->guesses.count;
+    if (!is_plain || !paint_plainly(examination))
+        paint_carefully(examination);
+    uint32_t reach = 0;
+    FOR_EACH (const struct run_row, row, walk->runs.rows) {
+        if (row->start < row->end) {
+            painting_reach(painting, row->start, row->end);
+            reach = MAX(reach, row->end);
+        }
+    }
     return reach;
 }
 
@@ -139,20 +179,31 @@ static void walk_departure(struct examination *examination, const struct arrival
         keep_walk(examination);
 }
 
+/* Whether the walk has lost no register, and agrees with those before it. */
+static bool fits_in(struct examination *examination)
+{
+    const struct walk *walk = examination->walk;
+    FOR_EACH (const struct run_row, row, walk->runs.rows) {
+        FOR_EACH_RUN (run, walk->runs, row) {
+            uint32_t end = run_end(&walk->runs, row, run),
+                     earlier = painting_first_paint(examination->painting, run->start, end);
+            if (run->start < end &&
+                (stack_lost_registers(state_numbered(walk, run->kind)) ||
+                 (earlier != PAINT_NONE && earlier != careful_paint(examination, run->kind))))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* Nothing calls this code directly, so it must show by itself that it is a procedure. */
 static bool try_as_procedure(struct examination *examination, uint32_t rva)
 {
     struct walk *walk = examination->walk;
     struct procedure *procedure = &walk->result.procedure;
     walk_from(walk, rva, &ENTRY_STATE);
-    FOR_EACH (const struct run, run, walk->runs) {
-        if (run->state == NO_RUN || run->start == run[1].start)
-            continue;
-        uint32_t earlier = painting_first_paint(examination->painting, run->start, run[1].start);
-        if (stack_lost_registers(state_numbered(walk, run->state)) ||
-            (earlier != PAINT_NONE && earlier != careful_paint(examination, run->state)))
-            return false;
-    }
+    if (!fits_in(examination))
+        return false;
     /* A rarely run part of another routine can end in a call, and shows nothing of its height. */
     bool is_framed = has_frame(walk);
     procedure->is_convincing |= is_framed;
@@ -250,5 +301,5 @@ bool examine_piece(struct examiner *examiner, struct piece *piece, const uint8_t
     return examination.has_memory &&
            settle_procedures(&findings->procedures, first_procedure, examination.listed_end) &&
            (!examiner->wants_frames || (painting_settle(&examiner->painting) &&
-                                        add_frames_of_strokes(examiner, &findings->frames)));
+                                        add_painted_frames(examiner, &findings->frames)));
 }

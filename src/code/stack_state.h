@@ -36,7 +36,8 @@ struct stack_state {
     bool depends_on_flag; /* `height` leaves out the constructor's bytes */
     bool has_lost_return; /* the return address has been popped */
     bool is_in_prologue;
-    uint8_t zeros[7]; /* in place of padding, since states are compared as bytes */
+    bool is_hasty;    /* see walk_from */
+    uint8_t zeros[6]; /* in place of padding, since states are compared as bytes */
 };
 
 extern const struct stack_state ENTRY_STATE;
@@ -125,6 +126,7 @@ static inline bool stack_note_save(struct stack_state *state, unsigned number, i
     if (!(state->intact >> number & 1) || state->saved[kept_index(number)])
         return false;
     state->saved[kept_index(number)] = (int32_t)height;
+    state->intact &= (uint8_t) ~((unsigned)state->is_hasty << number);
     return true;
 }
 

@@ -37,7 +37,12 @@ void states_clear(struct states *states)
     memset(states->changes, 0, sizeof *states->changes << CHANGE_BITS);
     states->count = ENTRY_NUMBER;
     states->has_overflowed = false;
+    struct stack_state hasty = ENTRY_STATE;
+    hasty.is_hasty = true;
     states_number(states, &ENTRY_STATE);
+    states_number(states, &hasty);
+    states->paints[states->count] = NONE;
+    states->items[states->count++] = hasty;
 }
 
 static size_t first_slot(const struct stack_state *state)
@@ -49,8 +54,18 @@ static size_t first_slot(const struct stack_state *state)
     return (size_t)((sum ^ sum >> 32) * factor >> (64 - SLOT_BITS));
 }
 
+/* A hasty state keeps too little to follow a routine that loses a register, or that lends its frame
+ * pointer to something else. */
+static bool haste_fails(const struct stack_state *state)
+{
+    return state->is_hasty &&
+           (stack_lost_registers(state) || (state->frame && !state->is_framed && !state->is_exact));
+}
+
 uint16_t states_number(struct states *states, const struct stack_state *state)
 {
+    if (haste_fails(state))
+        return HASTE_HAS_FAILED;
     struct stack_state plain = *state;
     stack_drop_the_meaningless(&plain);
     size_t slot = first_slot(&plain);
@@ -78,7 +93,7 @@ unsigned states_learn(struct states *states, unsigned number, unsigned move)
 {
     struct stack_state next = states->items[number];
     unsigned sequel = SEQUEL_NEEDS_CARE;
-    if (move_apply(&next, move))
+    if (move_apply(&next, move) && !haste_fails(&next))
         sequel = states_number(states, &next) |
                  (look_alike(&states->items[number], &next) ? 0 : BEGINS_RUN);
     states->sequels[(size_t)move * SEQUELS_OF_A_MOVE + number] = (uint16_t)sequel;

@@ -5,8 +5,9 @@
 
 #include "code/stack_state.h"
 
-/* States have the numbers from ENTRY_NUMBER up to STATE_LIMIT. */
-enum { ENTRY_NUMBER = 2, STATE_LIMIT = 1 << 14 };
+/* States have the numbers from ENTRY_NUMBER up to STATE_LIMIT. One number stands for all hasty
+ * states that cannot go on. */
+enum { ENTRY_NUMBER = 2, HASTY_ENTRY_NUMBER, HASTE_HAS_FAILED, STATE_LIMIT = 1 << 14 };
 
 /* What a move makes of a state: one of the first two, or the number of the next state. That has
  * BEGINS_RUN added if it gives another frame. */
@@ -39,7 +40,7 @@ struct states {
 bool states_start(struct states *states);
 void states_free(struct states *states);
 
-/* Forgets all states but ENTRY_STATE. */
+/* Forgets all states but those that have a name. */
 void states_clear(struct states *states);
 
 /* With no number left, it sets has_overflowed and gives ENTRY_NUMBER. */

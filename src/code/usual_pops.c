@@ -18,6 +18,7 @@ static bool list_notes(const struct surveyor *surveyor, struct notes *notes)
         for (size_t i = 0; i < noted->slot_count; i++) {
             struct number_slot each = noted->slots[i];
             if (each.number != NONE &&
+                !is_plain_start(&surveyor->known, (uint32_t)(each.key >> 32)) &&
                 !ARRAY_PUSH(*notes, (struct noted_pops){(uint32_t)(each.key >> 32),
                                                         (uint32_t)each.key, each.number}))
                 return false;

@@ -11,7 +11,7 @@ enum { STEPS_FOR_A_BYTE = 8, STEPS_FOR_A_PIECE = 256 };
  * meet before the code that they lead to is walked. 0 if none is left. */
 static uint32_t next_label(const struct walk *walk, size_t *taken)
 {
-    uint32_t end = walk->runs.count ? walk->runs.items[walk->runs.count - 1].start : walk->code.end;
+    uint32_t end = walk->runs.rows.count ? last_row(&walk->runs)->end : walk->code.end;
     if (end < walk->code.end && is_awaited(walk, *mark_at(walk, end)))
         return end;
     for (; *taken < walk->labels.count; ++*taken)
@@ -30,13 +30,24 @@ static void forget_marks(struct walk *walk)
     }
 }
 
+/* A call's move holds only while nothing is known of the callee, or of what follows the call. */
+static unsigned least_move(const struct walk *walk, bool is_hasty)
+{
+    return walk->code.piece->has_unlisted_start      ? MOVE_CALL_INDIRECT + 1
+           : is_hasty || is_first_round(walk->known) ? MOVE_CALL
+                                                     : MOVE_CALL_INDIRECT;
+}
+
 static void try_once(struct walk *walk, uint32_t entry, unsigned state)
 {
     forget_marks(walk);
     walk->budget -= COST_OF_A_TRY;
-    walk->runs.count = walk->labels.count = walk->guesses.count = 0;
+    runs_clear(&walk->runs);
+    walk->least_move = least_move(walk, state == HASTY_ENTRY_NUMBER);
+    walk->labels.count = walk->guesses.count = 0;
     walk->calls.count = walk->callees.count = walk->departures.count = 0;
     walk->result = (struct walk_result){.procedure = {entry, entry, .ending = ENDING_NEVER}};
+    bool is_hasty = state == HASTY_ENTRY_NUMBER;
     size_t taken = 0;
     for (uint32_t rva = entry, last_call = 0;;) {
         if (walk->budget < 0 || walk->states.has_overflowed) {
@@ -44,7 +55,9 @@ static void try_once(struct walk *walk, uint32_t entry, unsigned state)
             break;
         }
         follow(walk, rva, state, last_call);
-        if (walk->result.verdict == WALK_RETRY || walk->result.verdict == WALK_FAULT ||
+        /* A careful walk that is open goes on, for what rests on its frame pointer. */
+        enum verdict verdict = walk->result.verdict;
+        if ((verdict != WALK_CLOSED && (is_hasty || verdict != WALK_OPEN)) ||
             !(rva = next_label(walk, &taken)))
             break;
         state = marked_state(*mark_at(walk, rva));
@@ -56,8 +69,16 @@ static void try_until_settled(struct walk *walk, uint32_t entry, const struct st
 {
     bool overruns = false;
     int tries = 0;
-    unsigned number = state == &ENTRY_STATE ? ENTRY_NUMBER : states_number(&walk->states, state);
     walk->corrections.count = 0;
+    if (state == &ENTRY_STATE) {
+        int64_t budget = walk->budget;
+        try_once(walk, entry, HASTY_ENTRY_NUMBER);
+        if (walk->result.verdict == WALK_CLOSED && !walk->result.lost && !walk->departures.count)
+            return;
+        walk->budget = (walk->budget + budget) / 2;
+        walk->corrections.count = 0;
+    }
+    unsigned number = states_number(&walk->states, state);
     do {
         try_once(walk, entry, number);
         overruns |= walk->result.procedure.overruns;
@@ -78,7 +99,8 @@ void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *stat
     }
     if (walk->states.has_overflowed) {
         states_clear(&walk->states);
-        walk->runs.count = walk->calls.count = 0;
+        runs_clear(&walk->runs);
+        walk->calls.count = 0;
         walk->budget = -1;
         conclude(walk, WALK_FAULT);
     }
@@ -102,9 +124,6 @@ bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_
         walk->marks.count = walk->marks.items && walk->last_calls ? 2 * size : 0;
     }
     walk->code = code;
-    walk->least_move = piece->has_unlisted_start     ? MOVE_CALL_INDIRECT + 1
-                       : is_first_round(walk->known) ? MOVE_CALL
-                                                     : MOVE_CALL_INDIRECT;
     walk->plain_targets = piece->has_unlisted_start ? 0 : (uint32_t)size - 1;
     walk->budget = STEPS_FOR_A_PIECE + STEPS_FOR_A_BYTE * (int64_t)size;
     return walk->marks.count >= size;
@@ -121,7 +140,7 @@ void walk_free(struct walk *walk)
     free(walk->guesses.items);
     free(walk->corrections.items);
     free(walk->usual_pops.slots);
-    free(walk->runs.items);
+    runs_free(&walk->runs);
     free(walk->callees.items);
     free(walk->departures.items);
 }

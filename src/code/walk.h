@@ -7,6 +7,7 @@
 #define CODE_WALK_H
 
 #include "code/knowledge.h"
+#include "code/runs.h"
 #include "code/states.h"
 
 /* DECODER_MARGIN bytes around it can be read. */
@@ -15,15 +16,6 @@ struct piece_code {
     const uint8_t *bytes;
     uint32_t start, end;
 };
-
-/* Instructions in a row whose states all give the frame that the first one's does. The data of a
- * `case` statement is a run too. It ends at the start of the next, and may be empty. */
-struct run {
-    uint32_t start;
-    uint32_t state; /* its number, or NO_RUN if this only ends the one before it */
-};
-
-enum { NO_RUN = 0 };
 
 /* Code that a path leads to, in another piece, and the state on that path. */
 struct arrival {
@@ -95,7 +87,7 @@ struct walk {
         uint8_t bytes[2048];
     } window;
 
-    ARRAY(struct run) runs;
+    struct runs runs;
     struct callees callees;           /* that are not yet known to start a procedure */
     ARRAY(struct arrival) departures; /* to other pieces, with something left on the stack */
     struct walk_result {
@@ -113,7 +105,11 @@ struct walk {
 /* Makes the walks that follow go through that code. False when memory runs out. */
 bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_t *bytes);
 
-/* The results are in `walk`. Running out of memory gives a fault, and a mishap. */
+/* The results are in `walk`. Running out of memory gives a fault, and a mishap.
+ *
+ * From ENTRY_STATE the first try is hasty, which does for nearly all that compilers write. It takes
+ * a saved register as changed until it is popped, a `pop` of one as the start of the epilogue, and
+ * a call with no arguments on the stack as harmless. If it meets any trouble, it is forgotten. */
 void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *state);
 
 void walk_free(struct walk *walk);

@@ -48,8 +48,13 @@ void frame_block_free(struct frame_block *block)
 bool frames_add(struct frames *frames, uint32_t start, uint32_t end, uint32_t rule,
                 bool starts_stretch)
 {
-    return rule != NONE && (frames->count || ARRAY_PUSH(*frames, (struct frame_block){0})) &&
-           frame_block_add(frames->items, start, end, rule, starts_stretch);
+    if (rule == NONE || (!frames->count && !ARRAY_PUSH(*frames, (struct frame_block){0})) ||
+        !frame_block_extend(frames->items, start, end, 1, starts_stretch))
+        return false;
+    struct frame_row *rows = frames->items->rows.items;
+    frames->items->rows.count =
+        (size_t)(put_frame_rows(rows + frames->items->rows.count, end - start, rule) - rows);
+    return true;
 }
 
 bool frames_list(const struct frames *frames, struct ruled_spans *spans)

@@ -75,12 +75,12 @@ const struct kept_registers *kept_registers(const struct layout *layout);
 /* The rule's number. NONE when memory runs out. */
 uint32_t frames_add_rule(struct frames *frames, const struct frame_rule *rule);
 
-/* Says that a rule holds from `start` up to `end`, which lie after all rows so far. A stretch goes
- * on where it ended, unless `starts_stretch`. */
-static inline bool frame_block_add(struct frame_block *block, uint32_t start, uint32_t end,
-                                   uint32_t rule, bool starts_stretch)
+/* Covers the code from `start` up to `end`, which lie after all so far, and makes room for the rows
+ * of that many changes of rule. A stretch goes on where it ended, unless `starts_stretch`. */
+static inline bool frame_block_extend(struct frame_block *block, uint32_t start, uint32_t end,
+                                      size_t rule_count, bool starts_stretch)
 {
-    if (!ARRAY_RESERVE(block->rows, (end - start) / LONGEST_FRAME_ROW + 1))
+    if (!ARRAY_RESERVE(block->rows, (end - start) / LONGEST_FRAME_ROW + rule_count))
         return false;
     bool goes_on = !starts_stretch && block->stretches.count &&
                    block->stretches.items[block->stretches.count - 1].end == start;
@@ -88,12 +88,16 @@ static inline bool frame_block_add(struct frame_block *block, uint32_t start, ui
         !ARRAY_PUSH(block->stretches, (struct stretch){start, end, (uint32_t)block->rows.count}))
         return false;
     block->stretches.items[block->stretches.count - 1].end = end;
-    for (; end - start > LONGEST_FRAME_ROW; start += LONGEST_FRAME_ROW)
-        block->rows.items[block->rows.count++] =
-            (struct frame_row){LONGEST_FRAME_ROW, rule & MAX_FRAME_RULES};
-    block->rows.items[block->rows.count++] =
-        (struct frame_row){(uint8_t)(end - start), rule & MAX_FRAME_RULES};
     return true;
+}
+
+/* For a size above 0. Returns the end of the rows. */
+static inline struct frame_row *put_frame_rows(struct frame_row *rows, uint32_t size, uint32_t rule)
+{
+    for (; size > LONGEST_FRAME_ROW; size -= LONGEST_FRAME_ROW)
+        *rows++ = (struct frame_row){LONGEST_FRAME_ROW, rule & MAX_FRAME_RULES};
+    *rows++ = (struct frame_row){(uint8_t)size, rule & MAX_FRAME_RULES};
+    return rows;
 }
 
 /* Appends some stretches of another block. */
@@ -101,7 +105,8 @@ bool frame_block_append(struct frame_block *block, const struct frame_block *oth
                         size_t end);
 void frame_block_free(struct frame_block *block);
 
-/* frame_block_add, for frames that have one block. The rule may be NONE after a failure. */
+/* For frames that have one block: a rule holds from `start` up to `end`. The rule may be NONE after
+ * a failure. */
 bool frames_add(struct frames *frames, uint32_t start, uint32_t end, uint32_t rule,
                 bool starts_stretch);
 
