@@ -82,8 +82,13 @@ static bool comes_after(const struct named_symbol *a, const struct named_symbol 
     size_t same = 0;
     while (same + 8 <= size && load64(a->name + same) == load64(b->name + same))
         same += 8;
+    while (same < size && a->name[same] == b->name[same])
+        same++;
+    if (same == size)
+        return false;
+    uint8_t of_a = (uint8_t)a->name[same], of_b = (uint8_t)b->name[same];
     struct text left = {a->name + same, size - same}, right = {b->name + same, size - same};
-    int folded = text_compare_nocase(left, right), plain = memcmp(left.at, right.at, left.size);
+    int folded = text_compare_nocase(left, right), plain = of_a - of_b;
     if ((folded > 0) == (plain > 0))
         return plain > 0;
     return (text_is_ascii((struct text){a->name, size}) &&

@@ -41,6 +41,8 @@ static void pdb_free(struct pdb *pdb)
     free(pdb->module_files.items);
     buffer_close(&pdb->strings);
     free(pdb->name_offsets);
+    free(pdb->frames_parts.items);
+    free(pdb->programs);
     free(pdb->records);
     free(pdb->by_name);
     free(pdb);
@@ -55,9 +57,22 @@ static bool write_bulk(void *context, size_t task, m2d_report *report)
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->msf.block_size, report);
     bool succeeded = pdb_types_start(&pdb->types, pdb->model) && pdb_write_modules(pdb, &writer) &&
-                     pdb_write_records(pdb, &writer) && pdb_write_frames(pdb, &writer);
+                     pdb_write_records(pdb, &writer);
     pdb->end = writer.stream_start;
-    return buffer_close(out) && succeeded;
+    return buffer_close(out) && succeeded && pdb_plan_frames(pdb);
+}
+
+/* Each task writes a part of the frames, and the last one the tables that follow them. */
+static bool write_tables_and_frames(void *context, size_t task, m2d_report *report)
+{
+    struct pdb *pdb = context;
+    if (task < pdb->frames_parts.count)
+        return pdb_write_frames(pdb, task, report);
+    struct msf_writer writer;
+    struct buffer *out = msf_open(&writer, &pdb->msf, pdb->end, report);
+    pdb_write_tables(pdb, &writer);
+    pdb->end = writer.stream_start;
+    return buffer_close(out);
 }
 
 static bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *report)
@@ -69,7 +84,8 @@ static bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *rep
         least +=
             LEAST_FOR_A_ROUTINE + 3 * pdb_name(routine->name).size + 8ULL * routine->line_count;
     staged_reserve(pdb->msf.staged, least);
-    return parallel_run(2, threads, write_bulk, pdb, report);
+    return parallel_run(2, threads, write_bulk, pdb, report) &&
+           parallel_run(1 + pdb->frames_parts.count, threads, write_tables_and_frames, pdb, report);
 }
 
 static void put_named_streams(struct buffer *out)
@@ -116,7 +132,6 @@ static bool pdb_finish(struct pdb *pdb, struct digest guid, uint32_t age,
 {
     struct msf_writer writer;
     struct buffer *out = msf_open(&writer, &pdb->msf, pdb->end, report);
-    pdb_write_tables(pdb, &writer);
     pdb_write_linker_module(pdb, section_table, &writer);
     put_bytes(out, section_table.at, section_table.size);
     msf_end_stream(&writer, STREAM_SECTION_HEADERS);

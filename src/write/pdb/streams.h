@@ -47,6 +47,12 @@ struct pdb_records {
     uint32_t public_at, global_at;
 };
 
+/* The frame records of the model's blocks from this one up to the next part's. */
+struct pdb_frames_part {
+    size_t first_block;
+    uint64_t place; /* in the flat space */
+};
+
 struct pdb {
     const struct model *model;
     struct msf msf;
@@ -61,6 +67,9 @@ struct pdb {
     struct buffer strings;        /* of /names: the files, and then the frames' programs */
     size_t files_size;
     uint32_t *name_offsets; /* for each file of the model; 0 until it is used */
+
+    ARRAY(struct pdb_frames_part) frames_parts;
+    uint32_t *programs; /* for each rule: its offset in `strings`, or 0 if it is not used */
 
     /* The symbols are the routines, and then the variables. Each of these has an item for each. */
     struct pdb_records *records;
@@ -114,7 +123,10 @@ bool pdb_write_records(struct pdb *pdb, struct msf_writer *writer);
 void pdb_write_tables(const struct pdb *pdb, struct msf_writer *writer);
 
 /* frames.c */
-bool pdb_write_frames(struct pdb *pdb, struct msf_writer *writer);
+/* Places the stream at the end of the flat space. It needs the modules to be written. */
+bool pdb_plan_frames(struct pdb *pdb);
+/* The parts may be written at the same time. */
+bool pdb_write_frames(struct pdb *pdb, size_t part, m2d_report *report);
 
 /* dbi.c */
 void pdb_put_dbi(const struct pdb *pdb, uint32_t age, struct cursor section_table,
