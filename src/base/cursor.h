@@ -79,6 +79,10 @@ static inline uint32_t take32(struct cursor *cursor)
 /* Sets *bits to the number of bits that the value was given in. */
 static inline uint64_t take_leb(struct cursor *cursor, unsigned *bits)
 {
+    if (cursor->size && *cursor->at < 0x80) {
+        *bits = 7;
+        return take8(cursor);
+    }
     uint64_t value = 0, byte = 0x80;
     for (*bits = 0; byte & 0x80 && *bits < 64; *bits += 7) {
         byte = take8(cursor);

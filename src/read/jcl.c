@@ -2,6 +2,7 @@
  * into four tables whose rows give the differences from the row before. docs/inputs.md has the
  * layout. */
 #include "base/cursor.h"
+#include "base/parallel.h"
 #include "read/delphi_names.h"
 #include "read/name_decoder.h"
 #include "read/source.h"
@@ -34,8 +35,14 @@ struct jcl {
     struct cursor tables[TABLE_COUNT];
     struct name_decoder decoder;
     struct buffer name;
+    struct dropped dropped;
     bool has_entry;
 };
+
+static struct name_decoder new_decoder(const struct source *source)
+{
+    return (struct name_decoder){.encoding = source->encoding, .is_mostly_utf8 = true};
+}
 
 static bool damaged(const struct jcl *jcl, const char *fault)
 {
@@ -46,7 +53,7 @@ static bool damaged(const struct jcl *jcl, const char *fault)
 
 /* Advances `row`, which starts as FIRST_RVA and zeros. False at the end of the table or the
  * data. */
-static bool next_row(struct jcl *jcl, enum table table, struct row *row)
+static inline bool next_row(struct jcl *jcl, enum table table, struct row *row)
 {
     struct cursor *in = &jcl->tables[table];
     uint32_t step = (uint32_t)take_uleb(in);
@@ -68,11 +75,28 @@ static bool read_rows(struct jcl *jcl, enum table table, struct rows *rows)
     return ARRAY_SORT(*rows);
 }
 
-/* A word is masked bytes, or six bits for each letter, digit and underscore. */
-static void put_word(struct jcl *jcl, uint32_t word)
+/* Six bits for each letter, digit and underscore, up to a zero. This stores eight characters at a
+ * time, so it may write seven past the end that it returns. */
+static uint8_t *store_packed_word(uint8_t *at, struct cursor in)
 {
     static const char alphabet[] =
         " 0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_";
+    enum { AT_ONCE = 8, BYTES_AT_ONCE = 6 };
+    const uint64_t lowest_bits = 0x041041041041;
+    for (;; at += AT_ONCE, skip(&in, MIN(in.size, (size_t)BYTES_AT_ONCE))) {
+        uint64_t bits = in.size >= sizeof bits ? load64(in.at) : in.size ? load(in.at, in.size) : 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < AT_ONCE; i++)
+            at[i] = (uint8_t)alphabet[bits >> 6 * i & 63];
+        uint64_t zeros = (bits - lowest_bits) & ~bits & lowest_bits << 5;
+        if (zeros)
+            return at + __builtin_ctzll(zeros) / 6;
+    }
+}
+
+/* A word is packed, or is masked bytes. */
+static void put_word(struct jcl *jcl, uint32_t word)
+{
     struct cursor in = cursor_at(jcl->tables[WORDS], word - 1);
     uint8_t *at = word ? buffer_room(&jcl->name, 2 * LONGEST_WORD) : NULL;
     if (!at)
@@ -85,13 +109,7 @@ static void put_word(struct jcl *jcl, uint32_t word)
         *at++ = '@';
     for (uint8_t byte; kind == WORD_IS_MASKED && (byte = take8(&in));)
         *at++ = byte == MASK ? byte : byte ^ MASK;
-    /* Three bytes have four characters, and a zero ends the word. */
-    for (bool has_ended = kind == WORD_IS_MASKED; !has_ended; skip(&in, MIN(in.size, 3))) {
-        uint32_t bits = (in.size >= 4 ? load32(in.at) : (uint32_t)load(in.at, in.size)) & 0xFFFFFF;
-        for (int i = 0; i < 4 && !(has_ended = !(bits & 63)); i++, bits >>= 6)
-            *at++ = (uint8_t)alphabet[bits & 63];
-    }
-    buffer_advance(&jcl->name, at);
+    buffer_advance(&jcl->name, kind == WORD_IS_MASKED ? at : store_packed_word(at, in));
 }
 
 /* The name of one word, or of two with a dot between. */
@@ -152,7 +170,7 @@ static bool read_symbols(struct jcl *jcl)
     const struct range *range = NULL;
     for (struct row row = {.rva = FIRST_RVA}; next_row(jcl, SYMBOLS, &row);) {
         range = model_range_at(jcl->model, row.rva, range);
-        jcl->source->dropped.symbols += !range;
+        jcl->dropped.symbols += !range;
         if (range && !add_symbol(jcl, row, range->unit))
             return false;
     }
@@ -175,7 +193,7 @@ static bool add_lines(struct jcl *jcl, struct rows *files)
         struct row *file = index < files->count ? &files->items[index] : NULL;
         if (!range || !file || !file->first || file->rva < range->start || row.rva == FIRST_RVA ||
             row.first - 1 >= INT32_MAX) {
-            jcl->source->dropped.lines++;
+            jcl->dropped.lines++;
             continue;
         }
         /* A file's row has no second word, so that holds its number in the model, plus one. */
@@ -195,6 +213,45 @@ static bool read_lines(struct jcl *jcl)
                      ARRAY_RESERVE(jcl->model->lines, jcl->tables[LINES].size / 2) &&
                      add_lines(jcl, &files);
     free(files.items);
+    return succeeded;
+}
+
+static void free_scratch(struct jcl *jcl)
+{
+    name_decoder_free(&jcl->decoder);
+    buffer_close(&jcl->name);
+}
+
+/* One task reads the symbols and one the lines, each with a copy of the reader. */
+static bool read_large_table(void *context, size_t task, m2d_report *report)
+{
+    struct jcl *readers = context, jcl = readers[task];
+    jcl.report = report;
+    bool succeeded = task ? read_lines(&jcl) : read_symbols(&jcl);
+    free_scratch(&jcl);
+    readers[task] = jcl;
+    return succeeded;
+}
+
+static bool read_large_tables(struct jcl *jcl)
+{
+    enum { WORTH_A_THREAD = 64 << 10 };
+    struct source *source = jcl->source;
+    struct jcl readers[2] = {*jcl, *jcl};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        readers[i].decoder = new_decoder(source);
+        readers[i].name = (struct buffer){0};
+    }
+    bool succeeded =
+        parallel_run(COUNT_OF(readers), source->file.size < WORTH_A_THREAD ? 1 : source->threads,
+                     read_large_table, readers, jcl->report);
+    for (const struct jcl *reader = readers; reader < readers + COUNT_OF(readers); reader++) {
+        for (size_t i = 0; i < TABLE_COUNT; i++)
+            jcl->tables[i].is_short |= reader->tables[i].is_short;
+        jcl->has_entry |= reader->has_entry;
+        source->dropped.symbols += reader->dropped.symbols;
+        source->dropped.lines += reader->dropped.lines;
+    }
     return succeeded;
 }
 
@@ -262,18 +319,14 @@ static bool check_fit(const struct jcl *jcl)
 
 static bool read_jcl(struct source *source, struct model *model, m2d_report *report)
 {
-    struct jcl jcl = {.source = source,
-                      .model = model,
-                      .report = report,
-                      .decoder = {.encoding = source->encoding, .is_mostly_utf8 = true}};
+    struct jcl jcl = {
+        .source = source, .model = model, .report = report, .decoder = new_decoder(source)};
     uint8_t *data = view_load(&source->file, 0, source->file.size, report);
     bool succeeded = data && read_header(&jcl, cursor_over(data, (size_t)source->file.size));
     if (succeeded && !source->image)
         imagine_layout(&jcl);
-    succeeded =
-        succeeded && read_units(&jcl) && read_symbols(&jcl) && read_lines(&jcl) && check_fit(&jcl);
-    name_decoder_free(&jcl.decoder);
-    buffer_close(&jcl.name);
+    succeeded = succeeded && read_units(&jcl) && read_large_tables(&jcl) && check_fit(&jcl);
+    free_scratch(&jcl);
     free(data);
     return succeeded;
 }
