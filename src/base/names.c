@@ -33,9 +33,13 @@ static struct name_slot *slot_of(const struct names *names, struct text name, ui
     }
 }
 
-static bool grow_slots(struct names *names)
+bool names_reserve(struct names *names, size_t name_count)
 {
-    size_t count = MAX(names->slot_count * 4, 64);
+    size_t count = 64;
+    while (count <= 2 * name_count)
+        count *= 2;
+    if (count <= names->slot_count)
+        return true;
     struct name_slot *slots = array_new(count, sizeof *slots);
     if (!slots)
         return false;
@@ -56,11 +60,12 @@ static bool grow_slots(struct names *names)
 
 uint32_t names_add(struct names *names, struct text name)
 {
-    if (names->count * 2 >= names->slot_count && !grow_slots(names))
+    if (names->count * 2 >= names->slot_count && !names_reserve(names, 2 * names->count))
         return NONE;
     uint32_t hash = names_hash(name);
     struct name_slot *slot = slot_of(names, name, hash);
-    if (slot->number == NONE && pool_keep(&names->pool, &name) && ARRAY_PUSH(*names, name))
+    if (slot->number == NONE && (names->borrows || pool_keep(&names->pool, &name)) &&
+        ARRAY_PUSH(*names, name))
         *slot = (struct name_slot){(uint32_t)names->count - 1, hash};
     return slot->number;
 }

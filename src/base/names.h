@@ -6,9 +6,10 @@
 #include "base/pool.h"
 
 struct names {
-    struct text *items; /* each ends in a NUL */
+    struct text *items; /* each ends in a NUL, unless it is borrowed */
     size_t count, capacity;
     bool ignores_case; /* set before the first name; the first spelling is the one kept */
+    bool borrows;      /* likewise: names are not copied, so they must outlast the set */
     struct name_slot *slots;
     size_t slot_count;
     struct pool pool;
@@ -16,6 +17,9 @@ struct names {
 
 /* Blind to letter case. */
 uint32_t names_hash(struct text name);
+
+/* Spares the set from growing until it has that many names. False when memory runs out. */
+bool names_reserve(struct names *names, size_t count);
 
 /* The number of the name, which is added if it is new. NONE when memory runs out. */
 uint32_t names_add(struct names *names, struct text name);

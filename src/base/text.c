@@ -10,6 +10,9 @@
 struct text text_take_word(struct text *text)
 {
     struct text rest = text_skip_blanks(*text), word = {rest.at, 0};
+    while (word.size + SIMD_WIDTH <= rest.size &&
+           !(simd_match(text_end(word), ' ') | simd_match(text_end(word), '\t')))
+        word.size += SIMD_WIDTH;
     while (word.size < rest.size && !is_blank(rest.at[word.size]))
         word.size++;
     *text = text_after(rest, word.size);

@@ -1,5 +1,6 @@
 #include "demangle/fpc.h"
 
+#include "base/parallel.h"
 #include "model/naming.h"
 
 #define NAME_MARK "_$$_"
@@ -141,28 +142,52 @@ static struct text stem_of(const struct parts *parts)
     return text_between(parts->whole.at, text_end(take_identifier(&name)));
 }
 
-bool fpc_routines_add(struct fpc_routines *routines, struct text mangled)
+static bool add_stem(struct fpc_routines *routines, const struct parts *parts)
 {
-    struct parts parts;
-    size_t known = routines->all.count;
-    routines->all.ignores_case = routines->stems.ignores_case = true;
-    if (!split(mangled, &parts) || parts.is_wrapper)
-        return true;
-    uint32_t index = names_add(&routines->all, parts.whole);
-    if (index < known)
-        return true;
-    uint32_t stem = index == NONE ? NONE : names_add(&routines->stems, stem_of(&parts));
-    if (stem >= routines->is_overloaded.count)
-        return stem != NONE && ARRAY_PUSH(routines->is_overloaded, false);
-    routines->is_overloaded.items[stem] = true;
+    uint32_t stem = names_add(&routines->stems, stem_of(parts));
+    if (stem >= routines->routines_of_stems.count)
+        return stem != NONE && ARRAY_PUSH(routines->routines_of_stems, parts->whole);
+    if (!text_equal_nocase(routines->routines_of_stems.items[stem], parts->whole))
+        routines->routines_of_stems.items[stem] = text_of("");
     return true;
+}
+
+/* Each task fills one of the two sets. It works on a copy, so that the threads share no line of the
+ * cache. */
+static bool fill_set(void *context, size_t task, m2d_report *report)
+{
+    (void)report;
+    struct fpc_routines *routines = context, own = {0};
+    struct names *set = task ? &own.stems : &own.all;
+    set->ignores_case = set->borrows = true;
+    bool succeeded = names_reserve(set, routines->listed.count);
+    FOR_EACH (const struct text, mangled, routines->listed) {
+        struct parts parts;
+        if (succeeded && split(*mangled, &parts) && !parts.is_wrapper)
+            succeeded = task ? add_stem(&own, &parts) : names_add(set, parts.whole) != NONE;
+    }
+    if (task) {
+        routines->stems = own.stems;
+        routines->routines_of_stems = own.routines_of_stems;
+    } else {
+        routines->all = own.all;
+    }
+    return succeeded;
+}
+
+bool fpc_routines_index(struct fpc_routines *routines, unsigned threads)
+{
+    enum { WORTH_A_THREAD = 4096 };
+    return parallel_run(2, routines->listed.count < WORTH_A_THREAD ? 1 : threads, fill_set,
+                        routines, NULL);
 }
 
 void fpc_routines_free(struct fpc_routines *routines)
 {
     names_free(&routines->all);
     names_free(&routines->stems);
-    free(routines->is_overloaded.items);
+    free(routines->listed.items);
+    free(routines->routines_of_stems.items);
 }
 
 /* Conversion operators may differ in nothing but their result. */
@@ -282,7 +307,7 @@ static void put_nested(const struct fpc_routines *routines, struct parts innermo
         put_number(out, '.', 1);
         fpc_put_own_name(chain[depth].name, out);
         uint32_t stem = names_find(&routines->stems, stem_of(&chain[depth]));
-        if (stem != NONE && routines->is_overloaded.items[stem])
+        if (stem != NONE && !routines->routines_of_stems.items[stem].size)
             put_types(chain[depth].name, out);
     }
 }

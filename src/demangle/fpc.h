@@ -8,11 +8,20 @@
 /* A program's routines. They tell which names are overloaded, and where one outer routine's name
  * ends and the next begins, which the mangling leaves open. Zero is the empty set. */
 struct fpc_routines {
-    struct names all, stems;   /* a stem is a name without its types */
-    ARRAY(bool) is_overloaded; /* for each stem */
+    ARRAY(struct text) listed;
+    struct names all, stems; /* a stem is a name without its types */
+    /* For each stem: its one routine, or an empty text if it has several. */
+    ARRAY(struct text) routines_of_stems;
 };
 
-bool fpc_routines_add(struct fpc_routines *routines, struct text mangled);
+/* The name must outlast the set. */
+static inline bool fpc_routines_add(struct fpc_routines *routines, struct text mangled)
+{
+    return ARRAY_PUSH(routines->listed, mangled);
+}
+
+/* Must come after the last name is added, and before the first is demangled. */
+bool fpc_routines_index(struct fpc_routines *routines, unsigned threads);
 void fpc_routines_free(struct fpc_routines *routines);
 
 /* The unit of a routine or variable; empty if the name is not mangled. */

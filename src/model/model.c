@@ -59,6 +59,9 @@ const struct range *model_range_at(const struct model *model, uint32_t rva,
 {
     if (near && near->start <= rva && rva < near->end)
         return near;
+    if (near && ++near < model->ranges.items + model->ranges.count && near->start <= rva &&
+        rva < near->end)
+        return near;
     uint32_t index = ARRAY_FIND(model->ranges, rva);
     return index != NONE && rva < model->ranges.items[index].end ? &model->ranges.items[index]
                                                                  : NULL;

@@ -68,7 +68,8 @@ static bool list_symbols(struct coff_reader *reader, struct cursor in)
                  (is_code && !fpc_routines_add(&reader->routines, symbol.name)))
             return false;
     }
-    return ARRAY_SORT(reader->symbols);
+    return ARRAY_SORT(reader->symbols) &&
+           fpc_routines_index(&reader->routines, reader->source->threads);
 }
 
 static bool decode(struct coff_reader *reader, struct text *name)

@@ -182,8 +182,8 @@ static bool add_symbol(struct ld_map *map, uint32_t unit, uint64_t address, uint
         return false;
     if (map->output.holds != HOLDS_CODE)
         return model_add_variable(model, unit, (uint32_t)rva, name);
-    return fpc_routines_add(&map->routines, name) &&
-           model_add_routine(model, (uint32_t)rva, (uint32_t)MIN(size, UINT32_MAX), name);
+    return model_add_routine(model, (uint32_t)rva, (uint32_t)MIN(size, UINT32_MAX), name) &&
+           fpc_routines_add(&map->routines, model->routines.items[model->routines.count - 1].name);
 }
 
 static bool read_input(struct ld_map *map, struct text name, struct text row)
@@ -309,6 +309,7 @@ static bool demangle_all(struct ld_map *map, m2d_report *report)
     size_t wanted = MIN(map->source->threads, map->model->routines.count / SMALLEST_SHARE);
     struct demangling work = {.map = map, .share_count = MAX(1, MIN(wanted, (size_t)MAX_SHARES))};
     bool succeeded =
+        fpc_routines_index(&map->routines, map->source->threads) &&
         parallel_run(work.share_count, map->source->threads, demangle_share, &work, report);
     /* It holds only the mangled names. */
     pool_free(&map->model->pool);
