@@ -89,7 +89,7 @@ bool glide(struct walk *walk, struct path *path)
         uint32_t mark = awaited + (uint32_t)state;
         if (__builtin_expect((marks[offset] ^ mark) - 1 < MARKS_OF_A_TRY - 1, 0))
             break; /* It is of this try, and not a label with this state. */
-        size_t sequel = sequels[move * SEQUELS_OF_A_MOVE + state];
+        size_t sequel = sequels[state * MOVE_COUNT + move];
         if (__builtin_expect(sequel < ENTRY_NUMBER, 0) &&
             (sequel == SEQUEL_NEEDS_CARE ||
              (sequel = states_learn(&walk->states, (unsigned)state, (unsigned)move)) ==

@@ -8,7 +8,7 @@ bool states_start(struct states *states)
 {
     *states = (struct states){
         .items = array_new(STATE_LIMIT, sizeof *states->items),
-        .sequels = array_zeroed((size_t)MOVE_COUNT * SEQUELS_OF_A_MOVE, sizeof *states->sequels),
+        .sequels = array_zeroed((size_t)MOVE_COUNT * STATE_LIMIT, sizeof *states->sequels),
         .paints = array_new(STATE_LIMIT, sizeof *states->paints),
         .slots = array_new(SLOT_COUNT, sizeof *states->slots),
         .changes = array_new(1 << CHANGE_BITS, sizeof *states->changes)};
@@ -30,9 +30,7 @@ void states_free(struct states *states)
 
 void states_clear(struct states *states)
 {
-    for (size_t move = 0; move < MOVE_COUNT; move++)
-        memset(states->sequels + move * SEQUELS_OF_A_MOVE, 0,
-               states->count * sizeof *states->sequels);
+    memset(states->sequels, 0, states->count * MOVE_COUNT * sizeof *states->sequels);
     memset(states->slots, 0, SLOT_COUNT * sizeof *states->slots);
     memset(states->changes, 0, sizeof *states->changes << CHANGE_BITS);
     states->count = ENTRY_NUMBER;
@@ -96,7 +94,7 @@ unsigned states_learn(struct states *states, unsigned number, unsigned move)
     if (move_apply(&next, move) && !haste_fails(&next))
         sequel = states_number(states, &next) |
                  (look_alike(&states->items[number], &next) ? 0 : BEGINS_RUN);
-    states->sequels[(size_t)move * SEQUELS_OF_A_MOVE + number] = (uint16_t)sequel;
+    states->sequels[(size_t)number * MOVE_COUNT + move] = (uint16_t)sequel;
     return sequel;
 }
 

@@ -13,9 +13,6 @@ enum { ENTRY_NUMBER = 2, HASTY_ENTRY_NUMBER, HASTE_HAS_FAILED, STATE_LIMIT = 1 <
  * BEGINS_RUN added if it gives another frame. */
 enum { SEQUEL_UNKNOWN, SEQUEL_NEEDS_CARE, BEGINS_RUN = STATE_LIMIT };
 
-/* A little more than the states need, so that the moves do not compete for the same cache lines. */
-enum { SEQUELS_OF_A_MOVE = STATE_LIMIT + 96 };
-
 /* An earlier answer of states_apply or states_meet. */
 struct change {
     uint32_t kind;
@@ -29,7 +26,7 @@ enum { CHANGE_BITS = 13 };
 struct states {
     struct stack_state *items;
     size_t count;
-    uint16_t *sequels;      /* by move, and then by state */
+    uint16_t *sequels;      /* by state, and then by move */
     uint32_t *paints;       /* for each state: NONE, until the palette is asked */
     uint16_t *slots;        /* a hash table of the numbers */
     struct change *changes; /* the latest of those with each hash */
