@@ -108,7 +108,8 @@ static void store_register(struct stack_state *state, struct instruction instruc
 static void grow(struct stack_state *state, int64_t bytes)
 {
     stack_set_height(state, state->height + bytes);
-    if (state->is_in_prologue)
+    /* What is released was not reserved for good, though it may have followed the prologue. */
+    if (state->is_in_prologue || (bytes < 0 && state->height < state->reserved))
         state->reserved = state->height;
     /* GCC and Clang take back the room for arguments after a callee has popped it. */
     state->floor = MAX(state->floor, MIN(state->height, state->reserved));
