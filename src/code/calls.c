@@ -180,6 +180,16 @@ static int32_t take_guess(struct walk *walk, struct path *path, struct guess gue
     return guess.pops;
 }
 
+/* In the first round no callee has been walked. A hasty walk goes on with what the call seems to
+ * pop, and its piece is walked again only if that proves wrong. */
+static int32_t assume_pops(struct walk *walk, const struct path *path, struct instruction call)
+{
+    struct assumption assumption = {path->at, path->next + (uint32_t)call.value,
+                                    (uint32_t)guess_from_context(walk, path, call).pops};
+    walk_noting(walk, ARRAY_PUSH(walk->assumptions, assumption));
+    return (int32_t)assumption.pops;
+}
+
 /* Returns what it is taken to pop. */
 static int32_t take_unknown_call(struct walk *walk, struct path *path, struct instruction call,
                                  enum ending ending, uint32_t slot)
@@ -192,6 +202,8 @@ static int32_t take_unknown_call(struct walk *walk, struct path *path, struct in
         struct guess guess = guess_from_context(walk, path, call);
         if (guess.most || guess.pops)
             return take_guess(walk, path, guess, slot);
+    } else if (stack_rests_on_height(state) && has_pushed && state->is_hasty) {
+        return assume_pops(walk, path, call);
     } else if (has_pushed || (state->is_exact &&
                               (path->has_stored_on_stack ||
                                instruction_at(walk, path->next).action == ACTION_GROW) &&
@@ -227,9 +239,9 @@ static bool take_pops(struct walk *walk, struct path *path, struct instruction c
     uint32_t slot = call.action == ACTION_CALL_SLOT ? rva_of_address(walk, (uint32_t)call.value)
                     : callee.ending == ENDING_JUMPS_SLOT ? callee.detail
                                                          : NONE;
-    uint32_t pops = slot != NONE ? number_map_find(&walk->known->import_pops, slot)
-                    : callee.ending == ENDING_RETURNS ? callee.detail
-                                                      : NONE;
+    uint32_t pops = call.action == ACTION_CALL_SLOT
+                        ? number_map_find(&walk->known->import_pops, slot)
+                        : pops_of_outcome(walk->known, callee);
     if ((correction && correction->kind == CALL_NEVER_RETURNS) || callee.ending == ENDING_NEVER ||
         pops == IMPORT_NEVER_RETURNS)
         return false;

@@ -176,10 +176,12 @@ static bool keep_findings(struct chunk *chunk, struct findings *findings)
     bool succeeded = frame_block_append(&chunk->frames, &findings->frames, 0,
                                         findings->frames.stretches.count) &&
                      ARRAY_APPEND(chunk->procedures, findings->procedures) &&
+                     ARRAY_APPEND(chunk->assumptions, findings->assumptions) &&
                      ARRAY_APPEND(chunk->entrances.callees, findings->entrances.callees) &&
                      ARRAY_APPEND(chunk->entrances.departures, findings->entrances.departures);
     findings->frames.stretches.count = findings->frames.rows.count = findings->procedures.count = 0;
     findings->entrances.callees.count = findings->entrances.departures.count = 0;
+    findings->assumptions.count = 0;
     chunk->was_examined = true;
     return succeeded;
 }

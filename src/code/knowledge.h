@@ -139,4 +139,13 @@ struct outcome {
 /* How a call of this address ends, behind any procedures that only jump on. */
 struct outcome outcome_of_call(const struct knowledge *known, uint32_t rva);
 
+/* NONE if that is not known. It may be IMPORT_NEVER_RETURNS. */
+static inline uint32_t pops_of_outcome(const struct knowledge *known, struct outcome outcome)
+{
+    return outcome.ending == ENDING_JUMPS_SLOT
+               ? number_map_find(&known->import_pops, outcome.detail)
+           : outcome.ending == ENDING_RETURNS ? outcome.detail
+                                              : NONE;
+}
+
 #endif

@@ -126,8 +126,10 @@ static uint32_t keep_walk(struct examination *examination)
     struct entrances *entrances = &examination->findings->entrances;
     examination->piece->is_settled &= !walk->result.is_provisional;
     if (walk->result.verdict == WALK_CLOSED)
-        examination->has_memory &= ARRAY_APPEND(entrances->callees, walk->callees) &&
-                                   ARRAY_APPEND(entrances->departures, walk->departures);
+        examination->has_memory &=
+            ARRAY_APPEND(entrances->callees, walk->callees) &&
+            ARRAY_APPEND(entrances->departures, walk->departures) &&
+            ARRAY_APPEND(examination->findings->assumptions, walk->assumptions);
     return paint_runs(examination);
 }
 

@@ -16,7 +16,8 @@ struct entrances {
 struct findings {
     struct frame_block frames;
     struct procedures procedures;
-    struct entrances entrances; /* in any order */
+    struct entrances entrances;
+    struct assumptions assumptions; /* in any order */
 };
 
 /* One thread's tools. */

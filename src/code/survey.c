@@ -112,6 +112,19 @@ static bool gather_entrances(struct surveyor *surveyor, struct entrances *found)
     return true;
 }
 
+static void check_assumptions(const struct knowledge *known, struct chunk *chunk)
+{
+    FOR_EACH (const struct assumption, assumption, chunk->assumptions) {
+        if (pops_of_outcome(known, outcome_of_call(known, assumption->callee)) !=
+            assumption->pops) {
+            piece_at(known, assumption->call)->is_settled = false;
+            chunk->has_work = true;
+        }
+    }
+    free(chunk->assumptions.items);
+    chunk->assumptions = (struct assumptions){0};
+}
+
 /* Makes what a round has found the knowledge of the next. Sets whether there is to be one. */
 static bool end_round(struct surveyor *surveyor, bool *has_work)
 {
@@ -130,10 +143,12 @@ static bool end_round(struct surveyor *surveyor, bool *has_work)
     FOR_EACH (struct chunk, chunk, surveyor->chunks)
         if (!gather_entrances(surveyor, &chunk->entrances))
             return false;
-    *has_work = false;
-    FOR_EACH (const struct chunk, chunk, surveyor->chunks)
-        *has_work |= chunk->has_work;
     surveyor->known.round++;
+    *has_work = false;
+    FOR_EACH (struct chunk, chunk, surveyor->chunks) {
+        check_assumptions(&surveyor->known, chunk);
+        *has_work |= chunk->has_work;
+    }
     return !*has_work ||
            (ARRAY_SORT(surveyor->entrances.callees) && ARRAY_SORT(surveyor->entrances.departures) &&
             (surveyor->known.round > ROUNDS_TO_FIND_THUNKS + 1 || gather_usual_pops(surveyor)));
@@ -170,11 +185,13 @@ static void free_surveyor(struct surveyor *surveyor)
         free(worker->bytes.items);
         frame_block_free(&worker->findings.frames);
         free(worker->findings.procedures.items);
+        free(worker->findings.assumptions.items);
         free_entrances(&worker->findings.entrances);
     }
     FOR_EACH (struct chunk, chunk, surveyor->chunks) {
         frame_block_free(&chunk->frames);
         free(chunk->procedures.items);
+        free(chunk->assumptions.items);
         free_entrances(&chunk->entrances);
     }
     FOR_EACH (struct known_chunk, chunk, surveyor->known.chunks)

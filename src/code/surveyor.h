@@ -16,7 +16,8 @@ struct chunk {
     struct frame_block frames;
     /* Those of this round, if it had work. The others see them in the next. */
     struct procedures procedures;
-    struct entrances entrances; /* that this round has found in it */
+    struct entrances entrances;     /* that this round has found in it */
+    struct assumptions assumptions; /* of the first round */
     bool has_work, was_examined;
 };
 

@@ -44,7 +44,7 @@ static void try_once(struct walk *walk, uint32_t entry, unsigned state)
     walk->budget -= COST_OF_A_TRY;
     runs_clear(&walk->runs);
     walk->least_move = least_move(walk, state == HASTY_ENTRY_NUMBER);
-    walk->labels.count = walk->guesses.count = 0;
+    walk->labels.count = walk->guesses.count = walk->assumptions.count = 0;
     walk->calls.count = walk->callees.count = walk->departures.count = 0;
     walk->result = (struct walk_result){.procedure = {entry, entry, .ending = ENDING_NEVER}};
     bool is_hasty = state == HASTY_ENTRY_NUMBER;
@@ -142,5 +142,6 @@ void walk_free(struct walk *walk)
     free(walk->usual_pops.slots);
     runs_free(&walk->runs);
     free(walk->callees.items);
+    free(walk->assumptions.items);
     free(walk->departures.items);
 }

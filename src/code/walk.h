@@ -34,6 +34,17 @@ struct callees {
     size_t count, capacity;
 };
 
+/* What a walk has taken a routine to pop, before that was walked itself. */
+struct assumption {
+    uint32_t call, callee; /* their RVAs */
+    uint32_t pops;
+};
+
+struct assumptions {
+    struct assumption *items;
+    size_t count, capacity;
+};
+
 /* What a call is taken to pop. Guesses are numbered from 1. */
 struct guess {
     uint32_t call, earlier; /* the call's RVA, and the guess before it on the path */
@@ -88,7 +99,8 @@ struct walk {
     } window;
 
     struct runs runs;
-    struct callees callees;           /* that are not yet known to start a procedure */
+    struct callees callees; /* that are not yet known to start a procedure */
+    struct assumptions assumptions;
     ARRAY(struct arrival) departures; /* to other pieces, with something left on the stack */
     struct walk_result {
         enum verdict verdict;
