@@ -1,28 +1,8 @@
-#define _DEFAULT_SOURCE /* for madvise */
 #include "base/array.h"
 
-#ifdef __linux__
-#include <sys/mman.h>
-#include <unistd.h>
-#endif
-
 #include "base/bytes.h"
+#include "base/heap.h"
 #include "base/report.h"
-
-/* One fault for a large page costs far less than 512 faults for small ones. Advising every page of
- * the block keeps its mapping in one piece, so that realloc need not copy. */
-static void prefer_large_pages(void *memory, size_t size)
-{
-#ifdef __linux__
-    enum { LARGE_PAGE = 2 << 20 };
-    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
-    if (size >= (size_t)2 * LARGE_PAGE)
-        madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
-#else
-    (void)memory;
-    (void)size;
-#endif
-}
 
 static void *noting_failure(void *memory)
 {
@@ -31,31 +11,27 @@ static void *noting_failure(void *memory)
     return memory;
 }
 
-static void *resize(void *items, uint64_t count, size_t item_size)
+static void *resize(void *items, size_t old_count, uint64_t count, size_t item_size)
 {
     if (count >= NONE || count > SIZE_MAX / item_size)
         return noting_failure(NULL);
-    size_t size = MAX((size_t)count * item_size, 1);
-    void *resized = realloc(items, size);
-    if (resized)
-        prefer_large_pages(resized, size);
-    return noting_failure(resized);
+    return noting_failure(
+        heap_resize(items, old_count * item_size, MAX((size_t)count * item_size, 1)));
 }
 
 void *array_zeroed(size_t count, size_t item_size)
 {
-    void *items = calloc(MAX(count, 1), item_size);
-    if (items)
-        prefer_large_pages(items, count * item_size);
-    return noting_failure(items);
+    return noting_failure(heap_zeroed(MAX(count, 1), item_size));
 }
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size)
 {
     uint64_t wanted = MAX(needed, MAX((uint64_t)*capacity * 2, 16));
+    if (*capacity && wanted < SIZE_MAX / item_size)
+        wanted = heap_ample_size((size_t)wanted * item_size) / item_size;
     void *items;
     memcpy(&items, items_pointer, sizeof items);
-    items = resize(items, wanted, item_size);
+    items = resize(items, *capacity, wanted, item_size);
     if (!items)
         return false;
     memcpy(items_pointer, &items, sizeof items);
@@ -63,9 +39,27 @@ bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t i
     return true;
 }
 
+void array_trim(void *items_pointer, size_t *capacity, size_t count, size_t item_size)
+{
+    void *items;
+    memcpy(&items, items_pointer, sizeof items);
+    if (count * item_size < LARGE_PAGE || !(items = realloc(items, count * item_size)))
+        return;
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = count;
+}
+
 void *array_new(size_t count, size_t item_size)
 {
-    return resize(NULL, count, item_size);
+    return resize(NULL, 0, count, item_size);
+}
+
+void *array_cleared(size_t count, size_t item_size)
+{
+    void *items = array_new(count, item_size);
+    if (items)
+        memset(items, 0, count * item_size);
+    return items;
 }
 
 static bool is_sorted(const uint8_t *items, size_t count, size_t item_size)

@@ -46,9 +46,18 @@
 
 bool array_grow(void *items_pointer, size_t *capacity, uint64_t needed, size_t item_size);
 
+/* A large array gives back the room that it does not use. It may move. */
+void array_trim(void *items_pointer, size_t *capacity, size_t count, size_t item_size);
+#define ARRAY_TRIM(array)                                                                          \
+    array_trim((void *)&(array).items, &(array).capacity, (array).count, sizeof *(array).items)
+
 /* Room for count items, which may be none: uninitialised, or zeros. Release it with free. */
 void *array_new(size_t count, size_t item_size);
 void *array_zeroed(size_t count, size_t item_size);
+
+/* Zeros too, for a table that is read before it is written. The system would first lend it a shared
+ * page of zeros, and then stop every thread to replace that. */
+void *array_cleared(size_t count, size_t item_size);
 
 /* A stable sort in linear time, for items that start with a uint32_t key. */
 bool sort_by_key(void *items, size_t count, size_t item_size);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "cli/cli.h"
 
 static atomic_int caught_signal;
@@ -68,6 +69,7 @@ int main(int count, char **words)
         return EXIT_FAILED;
     /* A file size limit becomes a failed write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    heap_tune();
     int status = run_program(count, words);
     /* make and shells stop only if the program ends by the signal. */
     if (caught_signal)

@@ -45,10 +45,9 @@ static inline bool add_pieces(struct surveyor *surveyor, uint32_t start, uint32_
 static bool fill_buckets(struct knowledge *known)
 {
     size_t count = (known->high - known->low) / BUCKET_SIZE + 2;
-    uint32_t *buckets = known->buckets = array_new(count, sizeof *buckets);
+    uint32_t *buckets = known->buckets = array_cleared(count, sizeof *buckets);
     if (!buckets)
         return false;
-    memset(buckets, 0, count * sizeof *buckets);
     for (uint32_t i = 0; i < known->pieces.count; i++)
         buckets[(known->pieces.items[i].start - known->low + (size_t)BUCKET_SIZE - 1) /
                 BUCKET_SIZE] = i;

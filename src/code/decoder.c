@@ -277,8 +277,8 @@ const struct instruction *decode_slowly(struct instruction_decoder *decoder, con
 
 bool instruction_decoder_start(struct instruction_decoder *decoder)
 {
-    decoder->items = array_zeroed(FIRST_TABLE_SIZE, sizeof *decoder->items);
-    decoder->strides = array_zeroed(FIRST_TABLE_SIZE, sizeof *decoder->strides);
+    decoder->items = array_cleared(FIRST_TABLE_SIZE, sizeof *decoder->items);
+    decoder->strides = array_cleared(FIRST_TABLE_SIZE, sizeof *decoder->strides);
     if (!decoder->items || !decoder->strides) {
         instruction_decoder_free(decoder);
         return false;

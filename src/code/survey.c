@@ -1,5 +1,6 @@
 #include "code/survey.h"
 
+#include "base/heap.h"
 #include "base/parallel.h"
 #include "code/imports.h"
 #include "code/surveyor.h"
@@ -10,6 +11,9 @@ enum { ROUNDS_TO_SETTLE = 4, MOST_ROUNDS = 12 };
 /* The calls are noted in the first round. By the end of the next, all that they lead to has been
  * walked. */
 enum { ROUNDS_TO_FIND_THUNKS = 2 };
+
+/* So many leave megabytes of freed memory behind. */
+enum { MANY_CHUNKS = 32 };
 
 static bool prepare(struct surveyor *surveyor, const struct model *model, bool wants_frames,
                     unsigned threads)
@@ -112,17 +116,21 @@ static bool gather_entrances(struct surveyor *surveyor, struct entrances *found)
     return true;
 }
 
-static void check_assumptions(const struct knowledge *known, struct chunk *chunk)
+static bool check_assumptions(void *context, size_t index, m2d_report *report)
 {
-    FOR_EACH (const struct assumption, assumption, chunk->assumptions) {
-        if (pops_of_outcome(known, outcome_of_call(known, assumption->callee)) !=
-            assumption->pops) {
-            piece_at(known, assumption->call)->is_settled = false;
+    (void)report;
+    const struct surveyor *surveyor = context;
+    const struct knowledge *known = &surveyor->known;
+    struct chunk *chunk = &surveyor->chunks.items[index];
+    FOR_EACH (const struct assumption, each, chunk->assumptions) {
+        if (pops_of_outcome(known, outcome_of_call(known, each->callee)) != each->pops) {
+            piece_at(known, each->call)->is_settled = false;
             chunk->has_work = true;
         }
     }
     free(chunk->assumptions.items);
     chunk->assumptions = (struct assumptions){0};
+    return true;
 }
 
 /* Makes what a round has found the knowledge of the next. Sets whether there is to be one. */
@@ -143,12 +151,14 @@ static bool end_round(struct surveyor *surveyor, bool *has_work)
     FOR_EACH (struct chunk, chunk, surveyor->chunks)
         if (!gather_entrances(surveyor, &chunk->entrances))
             return false;
+    bool has_assumptions = is_first_round(&surveyor->known);
     surveyor->known.round++;
+    if (has_assumptions && !parallel_run(surveyor->chunks.count, (unsigned)surveyor->workers.count,
+                                         check_assumptions, surveyor, NULL))
+        return false;
     *has_work = false;
-    FOR_EACH (struct chunk, chunk, surveyor->chunks) {
-        check_assumptions(&surveyor->known, chunk);
+    FOR_EACH (const struct chunk, chunk, surveyor->chunks)
         *has_work |= chunk->has_work;
-    }
     return !*has_work ||
            (ARRAY_SORT(surveyor->entrances.callees) && ARRAY_SORT(surveyor->entrances.departures) &&
             (surveyor->known.round > ROUNDS_TO_FIND_THUNKS + 1 || gather_usual_pops(surveyor)));
@@ -177,7 +187,7 @@ static void free_entrances(struct entrances *entrances)
     free(entrances->departures.items);
 }
 
-static void free_surveyor(struct surveyor *surveyor)
+static void free_workers(struct surveyor *surveyor)
 {
     FOR_EACH (struct worker, worker, surveyor->workers) {
         walk_free(&worker->examiner.walk);
@@ -188,6 +198,11 @@ static void free_surveyor(struct surveyor *surveyor)
         free(worker->findings.assumptions.items);
         free_entrances(&worker->findings.entrances);
     }
+    free(surveyor->workers.items);
+}
+
+static void free_surveyor(struct surveyor *surveyor)
+{
     FOR_EACH (struct chunk, chunk, surveyor->chunks) {
         frame_block_free(&chunk->frames);
         free(chunk->procedures.items);
@@ -204,7 +219,6 @@ static void free_surveyor(struct surveyor *surveyor)
     free(surveyor->known.usual_pops.slots);
     free_entrances(&surveyor->entrances);
     free(surveyor->departures_seen.slots);
-    free(surveyor->workers.items);
     free(surveyor->chunks.items);
     free(surveyor->known.pieces.items);
     pthread_mutex_destroy(&surveyor->rules.lock);
@@ -225,8 +239,11 @@ bool survey_code(struct survey *survey, const struct pe_image *image, const stru
         succeeded = parallel_run(surveyor.workers.count, threads, work, &surveyor, report) &&
                     end_round(&surveyor, &has_work);
     }
+    free_workers(&surveyor);
     succeeded = succeeded && gather_results(&surveyor, survey);
     free_surveyor(&surveyor);
+    if (surveyor.chunks.count >= MANY_CHUNKS)
+        heap_release();
     return succeeded;
 }
 

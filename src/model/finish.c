@@ -194,6 +194,8 @@ bool model_finish(struct model *model, struct dropped *dropped)
     succeeded = succeeded && ARRAY_APPEND(model->fences, fences) && ARRAY_SORT(model->fences) &&
                 ARRAY_SORT(model->name_hints);
     free(fences.items);
+    ARRAY_TRIM(model->routines);
+    ARRAY_TRIM(model->lines);
     if (succeeded)
         join_ranges(model);
     return succeeded && model_link(model, dropped) && scopes_settle(&model->scopes) &&

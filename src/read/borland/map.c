@@ -232,7 +232,7 @@ static bool read_lists(struct borland_map *map, m2d_report *report)
 {
     struct source *source = map->source;
     struct model last_part = {0};
-    uint64_t size = source->file.size, last_from = size - (size - map->lines_from) / 5;
+    uint64_t size = source->file.size, last_from = size - (size - map->lines_from) / 6;
     struct lists lists = {
         map, {{map->lines_from, last_from, map->model, 0}, {last_from, size, &last_part, 0}}};
     bool succeeded =
