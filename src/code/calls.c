@@ -173,10 +173,8 @@ static int32_t take_guess(struct walk *walk, struct path *path, struct guess gue
         guess.pops = guess.usual;
     }
     guess.may_be_inner &= guess.pops != guess.usual && !guess.is_corrected;
-    struct stack_state state = *path->state;
     if (walk_noting(walk, ARRAY_PUSH(walk->guesses, guess)))
-        state.last_guess = (uint32_t)walk->guesses.count;
-    set_state(walk, path, &state);
+        apply_to_path(walk, path, acting_by(ACTION_GUESS, (int32_t)walk->guesses.count));
     return guess.pops;
 }
 
@@ -248,12 +246,12 @@ static bool take_pops(struct walk *walk, struct path *path, struct instruction c
     walk->result.is_provisional |= probed && callee.ending == ENDING_UNWALKED;
     bool is_in_prologue = path->state->is_in_prologue;
     if (pops == NONE && probed && callee.ending == ENDING_UNKNOWN) {
-        apply_to_path(walk, path, (struct instruction){.action = ACTION_GROW, .value = probed});
+        apply_to_path(walk, path, acting_by(ACTION_GROW, probed));
         pops = 0;
     } else if (pops == NONE) {
         pops = (uint32_t)take_unknown_call(walk, path, call, callee.ending, slot);
     }
-    apply_to_path(walk, path, (struct instruction){.action = ACTION_CALL, .value = (int32_t)pops});
+    apply_to_path(walk, path, acting_by(ACTION_CALL, (int32_t)pops));
     if (probed) { /* The prologue goes on. */
         struct stack_state state = *path->state;
         state.is_in_prologue = is_in_prologue;
@@ -265,9 +263,7 @@ static bool take_pops(struct walk *walk, struct path *path, struct instruction c
 bool walk_call(struct walk *walk, struct path *path, struct instruction call)
 {
     if (call.action == ACTION_CALL && !call.value) { /* only to learn its own address */
-        struct stack_state state = *path->state;
-        stack_set_height(&state, state.height + 4);
-        set_state(walk, path, &state);
+        apply_to_path(walk, path, acting_by(ACTION_DEEPEN, 4));
         return true;
     }
     int32_t probed = call.action == ACTION_CALL ? probed_size(walk, path) : 0;

@@ -63,6 +63,10 @@ enum action {
     ACTION_ENTER_EPILOGUE, /* and pop the target, which is a saved register */
     ACTION_LOSE_HEIGHT,    /* and take what was pushed as gone */
     ACTION_FORGET_HEIGHT,  /* and take what was pushed as no arguments */
+    ACTION_DEEPEN,         /* the height grows by `value`, and nothing else changes */
+    ACTION_GUESS,          /* the height now rests on the guess whose number is `value` */
+    ACTION_MAY_CONSTRUCT,  /* the height now depends on the constructor's flag, in the source */
+    ACTION_TEST_FLAG,      /* it depends on it no more, and is `value` greater */
 };
 
 /* It fits one of the processor's registers. The tables have shapes: instructions that lack their
@@ -113,6 +117,11 @@ static inline struct instruction acting(enum action action, unsigned target, uns
 {
     return (struct instruction){
         .action = (uint8_t)action, .target = target & 15, .source = source & 15};
+}
+
+static inline struct instruction acting_by(enum action action, int32_t value)
+{
+    return (struct instruction){.action = (uint8_t)action, .value = value};
 }
 
 static inline size_t first_index(const uint8_t *bytes)

@@ -163,32 +163,26 @@ bool reach_cases(struct walk *walk, const struct path *path, uint32_t table_addr
 /* A constructor sets up its `try` only if its flag is set, and takes it down after a like test. */
 bool take_constructor_branch(struct walk *walk, struct path *path, uint32_t target)
 {
-    struct stack_state state = *path->state;
+    const struct stack_state *state = path->state;
     const uint8_t *bytes = bytes_at(walk, path->at);
-    if (!stack_rests_on_height(&state) || *bytes != OPCODE_JZ)
+    if (!stack_rests_on_height(state) || *bytes != OPCODE_JZ)
         return false;
-    uint8_t flag = (uint8_t)(1U << previous_of(walk, path).source);
-    if (state.depends_on_flag && state.flag_registers & flag) {
-        state.depends_on_flag = false;
-        state.flag_registers = 0;
-        walk_reach(walk, path, target, states_number(&walk->states, &state));
-        stack_set_height(&state, state.height + CONSTRUCTOR_BYTES);
-        state.floor = state.height;
-        set_state(walk, path, &state);
+    unsigned flag = previous_of(walk, path).source;
+    if (state->depends_on_flag && state->flag_registers >> flag & 1) {
+        walk_reach(walk, path, target,
+                   states_apply(&walk->states, path->number, acting_by(ACTION_TEST_FLAG, 0)));
+        apply_to_path(walk, path, acting_by(ACTION_TEST_FLAG, CONSTRUCTOR_BYTES));
         return true;
     }
-    if (state.depends_on_flag ||
+    if (state->depends_on_flag ||
         memcmp(bytes, CONSTRUCTOR_BRANCH, strlen(CONSTRUCTOR_BRANCH)) != 0 ||
         !lies_in_piece(walk, target))
         return false;
     walk_add_run(walk, path->next, target - CALL_SIZE, path->number);
-    struct stack_state in_call = state;
-    in_call.height += CONSTRUCTOR_BYTES;
-    walk_add_run(walk, target - CALL_SIZE, target, states_number(&walk->states, &in_call));
-    state.depends_on_flag = true;
-    state.flag_registers = flag;
-    state.is_in_prologue = false;
-    set_state(walk, path, &state);
+    walk_add_run(
+        walk, target - CALL_SIZE, target,
+        states_apply(&walk->states, path->number, acting_by(ACTION_DEEPEN, CONSTRUCTOR_BYTES)));
+    apply_to_path(walk, path, acting(ACTION_MAY_CONSTRUCT, NO_REGISTER, flag));
     path->next = path->straight_from = target;
     return true;
 }

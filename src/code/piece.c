@@ -38,8 +38,8 @@ static bool has_frame(const struct walk *walk)
     return false;
 }
 
-/* For a walk that has no doubts, which is most. Runs that are empty or repeat a paint are left out,
- * with no branch. False, with nothing added, if some state has no rule. */
+/* For a walk that has no doubts, which is most. Runs that repeat a paint are left out, with no
+ * branch. False, with nothing added, if some state has no rule. */
 static bool paint_plainly(struct examination *examination)
 {
     struct walk *walk = examination->walk;
@@ -49,14 +49,11 @@ static bool paint_plainly(struct examination *examination)
     uint32_t least_paint = NONE;
     FOR_EACH (const struct run_row, row, walk->runs.rows) {
         uint32_t first_run = (uint32_t)(out - painted->items), last_paint = NONE;
-        const struct run *limit = walk->runs.items + row->end_run;
-        for (const struct run *run = walk->runs.items + row->first_run; run < limit; run++) {
+        FOR_EACH_RUN (run, walk->runs, row) {
             uint32_t paint = palette_paint(examination->examiner->rules, &walk->states, run->kind);
-            uint32_t end = *(run + 1 < limit ? &run[1].start : &row->end);
-            bool counts = (paint != last_paint) & (run->start < end);
             *out = (struct run){run->start, paint};
-            out += counts;
-            last_paint = counts ? paint : last_paint;
+            out += paint != last_paint;
+            last_paint = paint;
             least_paint = MIN(least_paint, paint);
         }
         *out_row =
@@ -81,9 +78,7 @@ static void paint_carefully(struct examination *examination)
         uint32_t last_paint = NONE;
         FOR_EACH_RUN (run, walk->runs, row) {
             const struct stack_state *state = state_numbered(walk, run->kind);
-            uint32_t end = run_end(&walk->runs, row, run);
-            if (run->start >= end)
-                continue;
+
             uint32_t paint =
                 is_closed || state->is_framed || (trusts_prologue && state->is_in_prologue)
                     ? careful_paint(examination, run->kind)
@@ -91,7 +86,7 @@ static void paint_carefully(struct examination *examination)
             if (paint != last_paint)
                 runs_begin(painted, run->start, paint,
                            last_paint == NONE || !paint_is_rule(MIN(paint, last_paint)));
-            runs_end(painted, end);
+            runs_end(painted, run_end(&walk->runs, row, run));
             last_paint = paint;
         }
     }
@@ -189,9 +184,8 @@ static bool fits_in(struct examination *examination)
         FOR_EACH_RUN (run, walk->runs, row) {
             uint32_t end = run_end(&walk->runs, row, run),
                      earlier = painting_first_paint(examination->painting, run->start, end);
-            if (run->start < end &&
-                (stack_lost_registers(state_numbered(walk, run->kind)) ||
-                 (earlier != PAINT_NONE && earlier != careful_paint(examination, run->kind))))
+            if (stack_lost_registers(state_numbered(walk, run->kind)) ||
+                (earlier != PAINT_NONE && earlier != careful_paint(examination, run->kind)))
                 return false;
         }
     }
@@ -215,6 +209,8 @@ static bool try_as_procedure(struct examination *examination, uint32_t rva)
         examination->piece->is_settled &= !procedure->is_convincing;
         return false;
     }
+    /* In the next round its callees will be known routines, and so vouch for it. */
+    examination->piece->is_settled &= procedure->is_convincing || !walk->callees.count;
     keep_procedure(examination, false, false);
     walk_new_callees(examination);
     return true;

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 
-/* It ends where the next one of its row starts, and may be empty. */
+/* It ends where the next one of its row starts, and is never empty. */
 struct run {
     uint32_t start;
     uint32_t kind; /* in a walk the number of its first state, and in a painting its paint */
@@ -30,8 +30,9 @@ static inline uint32_t run_end(const struct runs *runs, const struct run_row *ro
 }
 
 #define FOR_EACH_RUN(run, runs, row)                                                               \
-    for (struct run *run = (runs).items + (row)->first_run; run < (runs).items + (row)->end_run;   \
-         run++)
+    for (struct run *run = (runs).items + (row)->first_run,                                        \
+                    *run##_limit = (runs).items + (row)->end_run;                                  \
+         run < run##_limit; run++)
 
 static inline struct run_row *last_row(const struct runs *runs)
 {
@@ -51,7 +52,8 @@ static inline bool runs_begin(struct runs *runs, uint32_t start, uint32_t kind, 
     return true;
 }
 
-/* Must follow each runs_begin, and any runs that were added after it. */
+/* Must follow each runs_begin, and any runs that were added after it. Drops the last run if that
+ * would be empty. */
 static inline void runs_end(struct runs *runs, uint32_t end)
 {
     runs->count -= runs->items[runs->count - 1].start >= end;

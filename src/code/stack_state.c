@@ -77,7 +77,7 @@ static void copy(struct stack_state *state, struct instruction instruction)
     if (target == X86_EBP && height == state->saved[KEPT_EBP] && height) {
         state->frame = (int32_t)height;
         state->is_framed = true;
-    } else if (source == X86_ESP && !state->is_framed &&
+    } else if (source == X86_ESP && !state->is_framed && !state->is_hasty &&
                (state->pointer_register == NO_REGISTER || KEPT_REGISTERS >> target & 1)) {
         state->pointer_register = (uint8_t)target;
         state->pointer = (int32_t)height;
@@ -192,6 +192,23 @@ void stack_apply(struct stack_state *state, struct instruction instruction)
     case ACTION_FORGET_HEIGHT:
         state->is_exact = false;
         state->floor = state->height;
+        break;
+    case ACTION_GUESS:
+        state->last_guess = (uint32_t)instruction.value;
+        break;
+    case ACTION_MAY_CONSTRUCT:
+        state->depends_on_flag = true;
+        state->flag_registers = (uint8_t)(1U << instruction.source);
+        state->is_in_prologue = false;
+        break;
+    case ACTION_TEST_FLAG:
+        state->depends_on_flag = false;
+        state->flag_registers = 0;
+        stack_set_height(state, (int64_t)state->height + instruction.value);
+        state->floor = instruction.value ? state->height : state->floor;
+        break;
+    case ACTION_DEEPEN:
+        stack_set_height(state, (int64_t)state->height + instruction.value);
         break;
     default:
         stack_clobber(state, instruction.written);

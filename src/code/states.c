@@ -8,7 +8,7 @@ bool states_start(struct states *states)
 {
     *states = (struct states){
         .items = array_new(STATE_LIMIT, sizeof *states->items),
-        .sequels = array_zeroed((size_t)MOVE_COUNT * STATE_LIMIT, sizeof *states->sequels),
+        .sequels = array_new((size_t)MOVE_COUNT * STATE_LIMIT, sizeof *states->sequels),
         .paints = array_new(STATE_LIMIT, sizeof *states->paints),
         .slots = array_new(SLOT_COUNT, sizeof *states->slots),
         .changes = array_new(1 << CHANGE_BITS, sizeof *states->changes)};
@@ -28,9 +28,18 @@ void states_free(struct states *states)
     *states = (struct states){0};
 }
 
+static uint16_t add_state(struct states *states, const struct stack_state *state)
+{
+    states->items[states->count] = *state;
+    states->paints[states->count] = NONE;
+    memset(states->sequels + states->count * MOVE_COUNT, SEQUEL_UNKNOWN,
+           MOVE_COUNT * sizeof *states->sequels);
+    return (uint16_t)states->count++;
+}
+
 void states_clear(struct states *states)
 {
-    memset(states->sequels, 0, states->count * MOVE_COUNT * sizeof *states->sequels);
+
     memset(states->slots, 0, SLOT_COUNT * sizeof *states->slots);
     memset(states->changes, 0, sizeof *states->changes << CHANGE_BITS);
     states->count = ENTRY_NUMBER;
@@ -39,8 +48,7 @@ void states_clear(struct states *states)
     hasty.is_hasty = true;
     states_number(states, &ENTRY_STATE);
     states_number(states, &hasty);
-    states->paints[states->count] = NONE;
-    states->items[states->count++] = hasty;
+    add_state(states, &hasty); /* as HASTE_HAS_FAILED */
 }
 
 static size_t first_slot(const struct stack_state *state)
@@ -74,9 +82,7 @@ uint16_t states_number(struct states *states, const struct stack_state *state)
         states->has_overflowed = true;
         return ENTRY_NUMBER;
     }
-    states->items[states->count] = plain;
-    states->paints[states->count] = NONE;
-    return states->slots[slot] = (uint16_t)states->count++;
+    return states->slots[slot] = add_state(states, &plain);
 }
 
 /* Whether one run can stand for both. */
