@@ -35,7 +35,8 @@ void *heap_resize(void *old, size_t old_size, size_t size)
 {
     if (size < SMALLEST_WITH_LARGE_PAGES || old_size >= SMALLEST_WITH_LARGE_PAGES)
         return with_large_pages(realloc(old, size), size);
-    void *memory = with_large_pages(memalign(LARGE_PAGE, size), size);
+    /* realloc would touch the new pages before the advice. */
+    void *memory = with_large_pages(malloc(size), size);
     if (memory && old) {
         memcpy(memory, old, old_size);
         free(old);
