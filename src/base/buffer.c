@@ -56,24 +56,6 @@ void put_printf(struct buffer *buffer, const char *pattern, ...)
     }
 }
 
-size_t begin_length(struct buffer *buffer, size_t size)
-{
-    size_t field = buffer->count;
-    put_number(buffer, 0, size);
-    return field;
-}
-
-void end_length(struct buffer *buffer, size_t field, size_t size)
-{
-    buffer_patch(buffer, field, buffer->count - field - size, size);
-}
-
-void buffer_patch(struct buffer *buffer, size_t field, uint64_t value, size_t size)
-{
-    if (!buffer->has_failed)
-        store(buffer->items + field, value, size);
-}
-
 static void pass_on(struct buffer *buffer, size_t size)
 {
     if (!buffer->has_failed && !buffer->sink(buffer->context, buffer->offset, buffer->items, size))

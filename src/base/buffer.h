@@ -41,7 +41,12 @@ static inline void put_bytes(struct buffer *buffer, const void *bytes, size_t si
 /* The low `size` bytes of a number. */
 static inline void put_number(struct buffer *buffer, uint64_t value, size_t size)
 {
-    put_bytes(buffer, &value, size);
+    /* All eight bytes take one instruction, where a size that varies would take a call. */
+    uint8_t *at = buffer_room(buffer, sizeof value);
+    if (at) {
+        store(at, value, sizeof value);
+        buffer->count += size;
+    }
 }
 
 static inline void put_text(struct buffer *buffer, struct text text)
@@ -78,11 +83,25 @@ void put_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 
 /* The prefix, and a number in small letters. printf would take most of the time of a look-up. */
 void put_digits(struct buffer *out, const char *prefix, uint32_t value, uint32_t radix);
 
+static inline void buffer_patch(struct buffer *buffer, size_t field, uint64_t value, size_t size)
+{
+    if (!buffer->has_failed)
+        store(buffer->items + field, value, size);
+}
+
 /* Reserves a length field of `size` bytes. end_length fills it with the number of bytes that
  * follow it; the buffer must not be drained in between. */
-size_t begin_length(struct buffer *buffer, size_t size);
-void end_length(struct buffer *buffer, size_t field, size_t size);
-void buffer_patch(struct buffer *buffer, size_t field, uint64_t value, size_t size);
+static inline size_t begin_length(struct buffer *buffer, size_t size)
+{
+    size_t field = buffer->count;
+    put_number(buffer, 0, size);
+    return field;
+}
+
+static inline void end_length(struct buffer *buffer, size_t field, size_t size)
+{
+    buffer_patch(buffer, field, buffer->count - field - size, size);
+}
 
 /* Passes everything to the sink, if there is one. False if any write has failed. */
 bool buffer_flush(struct buffer *buffer);

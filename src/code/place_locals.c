@@ -18,6 +18,7 @@ struct placing {
     struct model *model;
     const struct code *code;
     ARRAY(struct location) locations; /* the model's new ones */
+    const struct range *range;
     const struct routine *routine;
     struct cursor bytes; /* of that routine */
     struct borland_frame frame;
@@ -86,8 +87,7 @@ static struct borland_frame frame_on_esp(const struct placing *placing)
 static struct borland_frame frame_of(const struct placing *placing)
 {
     const struct model *model = placing->model;
-    const struct range *range = model_range_at(model, placing->routine->start, NULL);
-    bool is_pascal = model->units.items[range->unit].language == LANGUAGE_PASCAL;
+    bool is_pascal = model->units.items[placing->range->unit].language == LANGUAGE_PASCAL;
     if (!model->layout.is64 && sets_up_ebp(placing->bytes))
         return (struct borland_frame){.is_known = true, .register_number = X86_EBP};
     return !is_pascal           ? (struct borland_frame){0}
@@ -279,13 +279,19 @@ static bool place_all(struct placing *placing, uint32_t *routines_of_scopes)
             placing->routine = &model->routines.items[number - 1];
             placing->bytes =
                 code_at(placing->code, placing->routine->start, placing->routine->size);
+            placing->range = model_range_at(model, placing->routine->start, placing->range);
             placing->frame = frame_of(placing);
         }
         if (!place_local(placing, local))
             return false;
     }
-    scopes->locations.count = scopes->calls.count = 0;
-    return ARRAY_APPEND(scopes->locations, placing->locations);
+    free(scopes->locations.items);
+    scopes->locations.items = placing->locations.items;
+    scopes->locations.count = placing->locations.count;
+    scopes->locations.capacity = placing->locations.capacity;
+    placing->locations.items = NULL;
+    scopes->calls.count = 0;
+    return true;
 }
 
 static bool has_unplaced_locals(const struct model *model)

@@ -157,6 +157,17 @@ static bool drop_unique_hashes(struct twins *twins)
     return true;
 }
 
+/* In order of hash the routines lie all over memory. They are fetched ahead, and then their
+ * names. */
+static void fetch_ahead(const struct model *model, const struct hashed_name *next, size_t count)
+{
+    enum { AHEAD = 8, AT_ONCE = 3 };
+    for (size_t i = AHEAD; i < AHEAD + AT_ONCE && i + AHEAD < count; i++) {
+        __builtin_prefetch(&model->routines.items[next[i + AHEAD].routine]);
+        __builtin_prefetch(model->routines.items[next[i].routine].name.at);
+    }
+}
+
 bool model_tell_twins_apart(struct model *model, unsigned threads)
 {
     size_t count = model->routines.count;
@@ -170,6 +181,7 @@ bool model_tell_twins_apart(struct model *model, unsigned threads)
                      drop_unique_hashes(&twins) && ARRAY_SORT(twins.hashed);
     count = twins.hashed.count;
     for (size_t first = 0, end = 0; succeeded && first < count; first = end) {
+        fetch_ahead(model, all + first, count - first);
         for (end = first + 1; end < count && all[end].hash == all[first].hash;)
             end++;
         succeeded = end - first == 1 ||

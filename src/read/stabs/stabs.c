@@ -77,8 +77,10 @@ static struct text qualified(struct stab_walk *walk, struct text outer, struct t
     const struct text parts[] = {outer, name};
     for (size_t i = !outer.size; i < COUNT_OF(parts); i++) {
         const char *mark = parts[i].size ? text_find(text_after(parts[i], 1), "__") : NULL;
-        if (mark)
-            put_printf(out, "%.*s.", TEXT_ARGS(text_between(parts[i].at, mark)));
+        if (mark) {
+            put_text(out, text_between(parts[i].at, mark));
+            put_number(out, '.', 1);
+        }
         fpc_put_own_name(text_between(mark ? mark + 2 : parts[i].at, text_end(parts[i])), out);
         put_text(out, text_of(i ? "" : "."));
     }

@@ -84,8 +84,10 @@ static bool pdb_write_symbols(struct pdb *pdb, unsigned threads, m2d_report *rep
         least +=
             LEAST_FOR_A_ROUTINE + 3 * pdb_name(routine->name).size + 8ULL * routine->line_count;
     staged_reserve(pdb->msf.staged, least);
-    return parallel_run(2, threads, write_bulk, pdb, report) &&
-           parallel_run(1 + pdb->frames_parts.count, threads, write_tables_and_frames, pdb, report);
+    if (!parallel_run(2, threads, write_bulk, pdb, report))
+        return false;
+    staged_reserve(pdb->msf.staged, pdb->end);
+    return parallel_run(1 + pdb->frames_parts.count, threads, write_tables_and_frames, pdb, report);
 }
 
 static void put_named_streams(struct buffer *out)
