@@ -37,7 +37,7 @@ static unsigned move_of_copy(const struct instruction *shape)
         return shape->value_size   ? MOVE_NONE
                : source == X86_ESP ? MOVE_SET_FRAME
                : source == X86_EBP ? MOVE_LEAVE_FRAME
-               : target == X86_EBP ? MOVE_LOAD + target
+               : target == X86_EBP ? MOVE_LOAD + kept_index(target)
                                    : MOVE_NONE;
     return target + (source == X86_ESP                        ? MOVE_POINT
                      : source <= X86_EBX && target <= X86_EBX ? MOVE_COPY
@@ -49,8 +49,8 @@ static unsigned move_of_load(const struct instruction *shape)
     unsigned target = shape->target;
     return !is_kept(target)           ? move_of_writing(shape->written)
            : shape->source == X86_ESP ? MOVE_NONE
-           : shape->source == X86_EBP ? MOVE_LOAD_LOCAL + target
-                                      : MOVE_LOAD + target;
+           : shape->source == X86_EBP ? MOVE_LOAD_LOCAL + kept_index(target)
+                                      : MOVE_LOAD + kept_index(target);
 }
 
 static unsigned move_of_push(const struct instruction *shape, const uint8_t *bytes)
@@ -84,7 +84,7 @@ enum move move_of(const struct instruction *shape, const uint8_t *bytes)
         return move_of_load(shape);
     case ACTION_STORE:
         return shape->target == X86_ESP ? MOVE_NONE
-               : is_kept(shape->source) ? MOVE_STORE + shape->source
+               : is_kept(shape->source) ? MOVE_STORE + kept_index(shape->source)
                                         : MOVE_NOTHING;
     case ACTION_SET_HANDLER:
         return shape->source == X86_ESP ? MOVE_BEGIN_TRY : MOVE_NONE;
@@ -189,6 +189,8 @@ bool move_apply(struct stack_state *state, unsigned move)
         stack_apply(state, acting(ACTION_COPY, X86_ESP, X86_EBP));
         return true;
     default:
-        return apply_to_register(state, move - move % 8, move % 8);
+        return move < MOVE_LOAD ? apply_to_register(state, move - move % 8, move % 8)
+                                : apply_to_register(state, move - move % KEPT_COUNT,
+                                                    kept_register(move % KEPT_COUNT));
     }
 }

@@ -12,24 +12,26 @@ enum move {
     MOVE_CALL,
     MOVE_CALL_INDIRECT,
 
-    MOVE_SET_EAX,     /* to a constant, which may be the size of a large frame */
-    MOVE_BEGIN_FRAME, /* a `push ebp` that a `mov` follows, which may start another routine */
-    MOVE_SET_FRAME,   /* mov ebp, esp */
-    MOVE_LEAVE_FRAME, /* mov esp, ebp */
+    MOVE_SET_EAX, /* to a constant, which may be the size of a large frame */
+    MOVE_NOTHING,
+    MOVE_WRITE_PRODUCT, /* EAX and EDX */
+    MOVE_BEGIN_TRY,     /* mov fs:[...], esp */
 
     /* To each of these, a register's number is added. */
     MOVE_WRITE = 8,
     MOVE_PUSH = 16, /* EAX also stands for what is no register */
     MOVE_POP = 24,
-    MOVE_COPY = 32,       /* into it, from one that may hold a constructor's flag */
-    MOVE_POINT = 40,      /* it to the stack */
-    MOVE_LOAD = 48,       /* a kept one, through neither ESP nor EBP */
-    MOVE_LOAD_LOCAL = 56, /* a kept one, through EBP */
-    MOVE_STORE = 64,      /* a kept one, through EBP */
+    MOVE_POINT = 32,                         /* it to the stack */
+    MOVE_SET_FRAME = MOVE_POINT + X86_EBP,   /* mov ebp, esp */
+    MOVE_LEAVE_FRAME = MOVE_POINT + X86_ESP, /* mov esp, ebp */
+    MOVE_COPY = 40, /* into one of the first four, from one that may hold a constructor's flag */
 
-    MOVE_NOTHING = 72,
-    MOVE_WRITE_PRODUCT, /* EAX and EDX */
-    MOVE_BEGIN_TRY,     /* mov fs:[...], esp */
+    /* To each of these, a kept register's index is added. */
+    MOVE_LOAD = 44,       /* through neither ESP nor EBP */
+    MOVE_LOAD_LOCAL = 48, /* through EBP */
+    MOVE_STORE = 52,      /* through EBP */
+
+    MOVE_BEGIN_FRAME = 56, /* a `push ebp` that a `mov` follows, which may start another routine */
 
     /* These have a target. Their distance is one byte if they have two, and otherwise four. */
     MOVE_BRANCH,
@@ -39,7 +41,7 @@ enum move {
     MOVE_JUMP_FAR,
 
     MOVE_RETURN,
-    MOVE_COUNT
+    MOVE_COUNT = 64 /* so that a state's sequels fill two lines of the cache */
 };
 
 /* `bytes` are the instruction's first two, of which the second may be the next instruction's. */

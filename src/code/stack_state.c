@@ -7,15 +7,13 @@ const struct stack_state ENTRY_STATE = {.height = ENTRY_HEIGHT,
                                         .is_exact = true,
                                         .is_in_prologue = true};
 
-/* In the order of kept_registers(). */
-static const uint8_t KEPT[KEPT_COUNT] = {X86_EBX, X86_EBP, X86_ESI, X86_EDI};
 enum { KEPT_EBP = 1 };
 
 int32_t stack_lowest_height(const struct stack_state *state)
 {
     int32_t lowest = ENTRY_HEIGHT;
-    for (size_t i = 0; i < KEPT_COUNT; i++)
-        if (!(state->intact >> KEPT[i] & 1))
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
+        if (!(state->intact >> kept_register(i) & 1))
             lowest = MAX(lowest, state->saved[i]);
     return lowest;
 }
@@ -99,8 +97,8 @@ static void store_register(struct stack_state *state, struct instruction instruc
     int64_t height;
     if (!height_of(state, instruction.target, instruction.value, &height) || height <= ENTRY_HEIGHT)
         return;
-    for (size_t i = 0; i < KEPT_COUNT; i++)
-        if (state->saved[i] == height && KEPT[i] != instruction.source)
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
+        if (state->saved[i] == height && kept_register(i) != instruction.source)
             state->saved[i] = 0;
     stack_note_save(state, instruction.source, height);
 }
@@ -217,7 +215,7 @@ void stack_apply(struct stack_state *state, struct instruction instruction)
 
 void stack_meet(struct stack_state *state, const struct stack_state *other)
 {
-    for (size_t i = 0; i < KEPT_COUNT; i++)
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
         state->saved[i] = state->saved[i] == other->saved[i] ? state->saved[i] : 0;
     if (state->pointer_register != other->pointer_register || state->pointer != other->pointer)
         state->pointer_register = NO_REGISTER;
@@ -232,9 +230,9 @@ void stack_meet(struct stack_state *state, const struct stack_state *other)
 unsigned stack_disagreement(const struct stack_state *state, const struct stack_state *other)
 {
     unsigned untrue = 0;
-    for (size_t i = 0; i < KEPT_COUNT; i++)
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
         if (state->saved[i] ? state->saved[i] != other->saved[i]
-                            : (state->intact & ~other->intact) >> KEPT[i] & 1)
+                            : (state->intact & ~other->intact) >> kept_register(i) & 1)
             untrue |= 1U << i;
     return untrue;
 }
@@ -242,8 +240,8 @@ unsigned stack_disagreement(const struct stack_state *state, const struct stack_
 unsigned stack_lost_registers(const struct stack_state *state)
 {
     unsigned lost = 0;
-    for (size_t i = 0; i < KEPT_COUNT; i++)
-        lost |= state->saved[i] || state->intact >> KEPT[i] & 1 ? 0 : 1U << i;
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
+        lost |= state->saved[i] || state->intact >> kept_register(i) & 1 ? 0 : 1U << i;
     return lost;
 }
 

@@ -86,9 +86,14 @@ int32_t stack_lowest_height(const struct stack_state *state);
 /* The steps that follow are most of what any code does to the stack, so they are inline. */
 
 /* In the order of kept_registers(). `number` must be a kept register's. */
-static inline size_t kept_index(unsigned number)
+static inline unsigned kept_index(unsigned number)
 {
     return number == X86_EBX ? 0 : number - X86_ESP;
+}
+
+static inline unsigned kept_register(unsigned index)
+{
+    return index ? index + X86_ESP : X86_EBX;
 }
 
 static inline void stack_set_height(struct stack_state *state, int64_t height)
