@@ -18,10 +18,11 @@ static inline uint32_t limit_of_glide(const struct walk *walk, uint32_t rva)
     return limit;
 }
 
-/* A call's move holds only while nothing is known of the callee. */
+/* A call needs care if arguments were stored for it, or if it may make a large frame. */
 static inline unsigned least_move(const struct walk *walk, const struct path *path)
 {
-    return path->has_stored_on_stack | path->may_probe ? MOVE_CALL_INDIRECT + 1U : walk->least_move;
+    return (path->has_stored_on_stack | path->may_probe) ? MOVE_CALL_INDIRECT + 1U
+                                                         : walk->least_move;
 }
 
 static __attribute__((noinline)) struct stride stride_slowly(struct instruction_decoder *decoder,

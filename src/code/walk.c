@@ -31,11 +31,11 @@ static void forget_marks(struct walk *walk)
 }
 
 /* A call's move holds only while nothing is known of the callee, or of what follows the call. */
-static unsigned least_move(const struct walk *walk, bool is_hasty)
+static unsigned least_move(const struct knowledge *known, const struct piece *piece)
 {
-    return walk->code.piece->has_unlisted_start      ? MOVE_CALL_INDIRECT + 1
-           : is_hasty || is_first_round(walk->known) ? MOVE_CALL
-                                                     : MOVE_CALL_INDIRECT;
+    return piece->has_unlisted_start ? MOVE_CALL_INDIRECT + 1
+           : is_first_round(known)   ? MOVE_CALL
+                                     : MOVE_CALL_INDIRECT;
 }
 
 static void try_once(struct walk *walk, uint32_t entry, unsigned state)
@@ -43,7 +43,7 @@ static void try_once(struct walk *walk, uint32_t entry, unsigned state)
     forget_marks(walk);
     walk->budget -= COST_OF_A_TRY;
     runs_clear(&walk->runs);
-    walk->least_move = least_move(walk, state == HASTY_ENTRY_NUMBER);
+
     walk->labels.count = walk->guesses.count = walk->assumptions.count = 0;
     walk->calls.count = walk->callees.count = walk->departures.count = 0;
     walk->result = (struct walk_result){.procedure = {entry, entry, .ending = ENDING_NEVER}};
@@ -124,6 +124,7 @@ bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_
         walk->marks.count = walk->marks.items && walk->last_calls ? 2 * size : 0;
     }
     walk->code = code;
+    walk->least_move = least_move(walk->known, piece);
     walk->plain_targets = piece->has_unlisted_start ? 0 : (uint32_t)size - 1;
     walk->budget = STEPS_FOR_A_PIECE + STEPS_FOR_A_BYTE * (int64_t)size;
     return walk->marks.count >= size;

@@ -120,8 +120,9 @@ bool walk_begin_piece(struct walk *walk, const struct piece *piece, const uint8_
 /* The results are in `walk`. Running out of memory gives a fault, and a mishap.
  *
  * From ENTRY_STATE the first try is hasty, which does for nearly all that compilers write. It takes
- * a saved register as changed until it is popped, a `pop` of one as the start of the epilogue, and
- * a call with no arguments on the stack as harmless. If it meets any trouble, it is forgotten. */
+ * a saved register as changed until it is popped, and a `pop` of one as the start of the epilogue.
+ * It follows no copy of ESP, and where there is a frame pointer it soon gives up the height. So it
+ * has few states, and its paths meet in equal ones. If it meets any trouble, it is forgotten. */
 void walk_from(struct walk *walk, uint32_t entry, const struct stack_state *state);
 
 void walk_free(struct walk *walk);
