@@ -96,6 +96,39 @@ routine caller_pops
     pop ebx
     ret
 
+routine nests_calls                 # the first call looks as if it took what is pushed
+    push ebx
+    push 1
+    call _leaf
+    mov ebx, eax
+    push ebx
+    call _framed
+    pop ebx
+    ret
+
+routine aligns_arguments            # as Clang does, with the first sub right after the prologue
+    push esi
+    sub esp, 32
+    sub esp, 12
+    push 1
+    call _leaf
+    add esp, 16
+    mov esi, [slot]
+    sub esp, 8
+    push 1
+    push 2
+    call esi
+    add esp, 8
+    sub esp, 8
+    push 1
+    push 2
+    call esi
+    add esp, 8
+    call _leaf
+    add esp, 32
+    pop esi
+    ret
+
 routine clears_locals
     push ebp
     mov ebp, esp
@@ -298,6 +331,8 @@ routine run
     call _indirect_calls
     call _stores_arguments
     call _caller_pops
+    call _nests_calls
+    call _aligns_arguments
     call _clears_locals
     call _probes_stack
     call _tries
