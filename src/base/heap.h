@@ -1,5 +1,5 @@
-/* What makes the C library's heap fast and small for large arrays. Only glibc's is tuned. Others
- * use base/array.h. */
+/* What makes the C library's heap fast and small for large arrays. Only glibc's is tuned. To
+ * allocate, use base/array.h. */
 #ifndef BASE_HEAP_H
 #define BASE_HEAP_H
 

@@ -85,7 +85,7 @@ static bool passes_only_registers(struct walk *walk, const struct path *path,
     uint32_t load_at = previous_at(walk, path, path->at);
     struct instruction load = instruction_at(walk, load_at);
     return load.action == ACTION_LOAD && load.target == call.source && load.source == X86_EAX &&
-           !is_push(instruction_at(walk, previous_at(walk, path, load_at)).action);
+           !is_push(action_at(walk, previous_at(walk, path, load_at)));
 }
 
 /* What the caller does in the few instructions after a call. */
@@ -202,10 +202,10 @@ static int32_t take_unknown_call(struct walk *walk, struct path *path, struct in
             return take_guess(walk, path, guess, slot);
     } else if (stack_rests_on_height(state) && has_pushed && state->is_hasty) {
         return assume_pops(walk, path, call);
-    } else if (has_pushed || (state->is_exact &&
-                              (path->has_stored_on_stack ||
-                               instruction_at(walk, path->next).action == ACTION_GROW) &&
-                              guess_from_context(walk, path, call).pops)) {
+    } else if (has_pushed ||
+               (state->is_exact &&
+                (path->has_stored_on_stack || action_at(walk, path->next) == ACTION_GROW) &&
+                guess_from_context(walk, path, call).pops)) {
         walk->result.has_gaps_in_knowledge |= stack_rests_on_height(state);
         apply_to_path(walk, path, (struct instruction){.action = ACTION_LOSE_HEIGHT});
     }

@@ -69,7 +69,7 @@ void reach_handlers(struct walk *walk, const struct path *path)
     enum { PUSH_SIZE = 5 };
     unsigned state = with_any_height(walk, path->number);
     uint32_t previous = previous_at(walk, path, path->at);
-    size_t count = instruction_at(walk, previous).action == ACTION_PUSH_CONSTANT ? 2 : 0;
+    size_t count = action_at(walk, previous) == ACTION_PUSH_CONSTANT ? 2 : 0;
     for (uint32_t i = 0; i < count && path->state->is_framed; i++) {
         struct instruction push = instruction_at(walk, previous - i * PUSH_SIZE);
         uint32_t handler = rva_of_address(walk, (uint32_t)push.value);
@@ -200,7 +200,8 @@ bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
     int64_t each_time = first && first->is_exact ? path->state->height - first->height : 0;
     struct constant count =
         each_time > 0 ? last_constant(walk, path) : (struct constant){.in = NO_REGISTER};
-    if (count.in != previous_of(walk, path).target || target <= count.set_at || count.value < 1)
+    unsigned counter = previous_of(walk, path).target;
+    if (count.in != counter || target <= count.set_at || count.value < 1)
         return false;
     struct run *head = &walk->runs.items[walk->runs.count - 1];
     for (; head->start > target && head > walk->runs.items + last_row(&walk->runs)->first_run;
@@ -222,8 +223,8 @@ bool take_pushing_loop(struct walk *walk, struct path *path, uint32_t target)
 bool take_stack_comparison(struct walk *walk, struct path *path, uint32_t target)
 {
     uint8_t opcode = *bytes_at(walk, path->at), copy = path->state->pointer_register;
-    if (copy == NO_REGISTER || previous_of(walk, path).source != copy ||
-        (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
+    unsigned compared = previous_of(walk, path).source;
+    if (copy == NO_REGISTER || compared != copy || (opcode != OPCODE_JZ && opcode != OPCODE_JNZ))
         return false;
     unsigned if_equal =
         states_apply(&walk->states, path->number, acting(ACTION_COPY, X86_ESP, copy));

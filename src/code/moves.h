@@ -44,6 +44,8 @@ enum move {
     MOVE_COUNT = 64 /* so that a state's sequels fill two lines of the cache */
 };
 
+_Static_assert(MOVE_RETURN < MOVE_COUNT, "the moves fit their table");
+
 /* `bytes` are the instruction's first two, of which the second may be the next instruction's. */
 enum move move_of(const struct instruction *shape, const uint8_t *bytes);
 

@@ -28,7 +28,7 @@ void painting_free(struct painting *painting)
     free(painting->bytes.items);
 }
 
-/* Brings the bytes up to date with the strokes. */
+/* Brings the bytes up to date with the runs. */
 static bool paint_bytes(struct painting *painting)
 {
     size_t size = painting->end - painting->start;

@@ -1,4 +1,4 @@
-/* The paint of each state's rule. A program has a few hundred rules, and millions of states. */
+/* The paint of each state's rule. A program has a few hundred rules, and thousands of states. */
 #ifndef CODE_PALETTE_H
 #define CODE_PALETTE_H
 

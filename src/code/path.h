@@ -141,7 +141,7 @@ bool take_instruction(struct walk *walk, struct path *path, struct instruction i
 
 /* joins.c */
 
-void walk_reach_slowly(struct walk *walk, const struct path *path, uint32_t rva, unsigned state);
+void walk_reach_slowly(struct walk *walk, const struct path *path, uint32_t rva, unsigned number);
 
 static inline void walk_add_label(struct walk *walk, const struct path *path, uint32_t rva,
                                   unsigned state)

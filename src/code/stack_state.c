@@ -121,6 +121,44 @@ static void enter(struct stack_state *state, int32_t size_and_level)
     state->is_exact &= !(size_and_level >> 16);
 }
 
+/* For the actions that no instruction has. */
+static void apply_conclusion(struct stack_state *state, struct instruction instruction)
+{
+    switch (instruction.action) {
+    case ACTION_ENTER_EPILOGUE:
+        enter_epilogue(state, instruction.target);
+        stack_pop(state, instruction.target);
+        break;
+    case ACTION_LOSE_HEIGHT:
+        state->is_exact = false;
+        state->height = state->floor;
+        break;
+    case ACTION_FORGET_HEIGHT:
+        state->is_exact = false;
+        state->floor = state->height;
+        break;
+    case ACTION_DEEPEN:
+        stack_set_height(state, (int64_t)state->height + instruction.value);
+        break;
+    case ACTION_GUESS:
+        state->last_guess = (uint32_t)instruction.value;
+        break;
+    case ACTION_MAY_CONSTRUCT:
+        state->depends_on_flag = true;
+        state->flag_registers = (uint8_t)(1U << instruction.source);
+        state->is_in_prologue = false;
+        break;
+    case ACTION_TEST_FLAG:
+        state->depends_on_flag = false;
+        state->flag_registers = 0;
+        stack_set_height(state, (int64_t)state->height + instruction.value);
+        state->floor = instruction.value ? state->height : state->floor;
+        break;
+    default:
+        break;
+    }
+}
+
 void stack_apply(struct stack_state *state, struct instruction instruction)
 {
     switch (instruction.action) {
@@ -179,37 +217,11 @@ void stack_apply(struct stack_state *state, struct instruction instruction)
         stack_clobber(state, SCRATCH_REGISTERS);
         state->is_in_prologue = false;
         break;
-    case ACTION_ENTER_EPILOGUE:
-        enter_epilogue(state, instruction.target);
-        stack_pop(state, instruction.target);
-        break;
-    case ACTION_LOSE_HEIGHT:
-        state->is_exact = false;
-        state->height = state->floor;
-        break;
-    case ACTION_FORGET_HEIGHT:
-        state->is_exact = false;
-        state->floor = state->height;
-        break;
-    case ACTION_GUESS:
-        state->last_guess = (uint32_t)instruction.value;
-        break;
-    case ACTION_MAY_CONSTRUCT:
-        state->depends_on_flag = true;
-        state->flag_registers = (uint8_t)(1U << instruction.source);
-        state->is_in_prologue = false;
-        break;
-    case ACTION_TEST_FLAG:
-        state->depends_on_flag = false;
-        state->flag_registers = 0;
-        stack_set_height(state, (int64_t)state->height + instruction.value);
-        state->floor = instruction.value ? state->height : state->floor;
-        break;
-    case ACTION_DEEPEN:
-        stack_set_height(state, (int64_t)state->height + instruction.value);
-        break;
     default:
-        stack_clobber(state, instruction.written);
+        if (instruction.action > ACTION_INVALID)
+            apply_conclusion(state, instruction);
+        else
+            stack_clobber(state, instruction.written);
     }
 }
 

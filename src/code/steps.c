@@ -67,7 +67,7 @@ bool take_instruction(struct walk *walk, struct path *path, struct instruction i
         return false;
     case ACTION_TRAP:
         return !is_just_after_call(walk, path) && path->at != walk->result.procedure.start &&
-               instruction_at(walk, path->next).action != ACTION_TRAP &&
+               action_at(walk, path->next) != ACTION_TRAP &&
                *bytes_at(walk, path->at) == OPCODE_BREAKPOINT;
     case ACTION_INVALID:
         blame_last_call(walk, last_call_of(walk, path), WALK_FAULT);

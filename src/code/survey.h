@@ -1,7 +1,8 @@
 /* Walks all of an image's code, from the routines that a source lists, in time linear in its size.
  *
- * The first round walks each piece knowing nothing of the others, which is enough for most. Later
- * rounds go back to the rest, and to those that new calls lead into. */
+ * The first round walks each piece knowing nothing of the others, and assumes what their routines
+ * pop. Later rounds go back to the pieces that this was not enough for, and to those that new calls
+ * lead into. */
 #ifndef CODE_SURVEY_H
 #define CODE_SURVEY_H
 

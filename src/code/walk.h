@@ -149,6 +149,11 @@ static inline struct instruction instruction_at(struct walk *walk, uint32_t rva)
                                     : (struct instruction){.length = 1, .action = ACTION_INVALID};
 }
 
+static inline enum action action_at(struct walk *walk, uint32_t rva)
+{
+    return instruction_at(walk, rva).action;
+}
+
 static inline bool is_padding(struct instruction instruction)
 {
     return instruction.action == ACTION_PADDING ||

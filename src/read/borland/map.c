@@ -209,7 +209,7 @@ static bool read_head(struct borland_map *map, struct line_reader *reader, m2d_r
            model_settle_ranges(map->model) && find_lists(map, reader);
 }
 
-/* In a large map the lines take twice as long as the publics. So their last part is a task of its
+/* In a large map the lines take longer than the publics. So their last part is a task of its
  * own. */
 struct lists {
     struct borland_map *map;
