@@ -195,23 +195,17 @@ static bool may_be_unknown_import(const struct knowledge *known, const uint8_t *
 }
 
 /* For the pieces from `first` up to `end`, whose bytes these are. A byte of the bits may be shared
- * with another chunk, but only at the ends. */
+ * with another chunk. */
 static void mark_plain_starts(const struct knowledge *known, const struct piece *first,
                               const struct piece *end, const uint8_t *bytes)
 {
-    uint32_t start = first->start;
     for (const struct piece *piece = first; piece < end; piece++) {
         uint32_t offset = piece->start - known->low;
-        if (!piece->is_listed || offset % 4 ||
-            (may_be_thunk(piece) && may_be_unknown_import(known, bytes + (piece->start - start))))
-            continue;
-        atomic_uchar *byte = &known->plain_starts[offset / 32];
-        unsigned char bit = (unsigned char)(1U << offset / 4 % 8);
-        if (piece->start - start < 32 || end->start - piece->start < 32)
-            atomic_fetch_or(byte, bit);
-        else
-            atomic_store_explicit(byte, atomic_load_explicit(byte, memory_order_relaxed) | bit,
-                                  memory_order_relaxed);
+        if (piece->is_listed && offset % 4 == 0 &&
+            !(may_be_thunk(piece) &&
+              may_be_unknown_import(known, bytes + (piece->start - first->start))))
+            atomic_fetch_or(&known->plain_starts[offset / 32],
+                            (unsigned char)(1U << offset / 4 % 8));
     }
 }
 

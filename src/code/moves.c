@@ -148,7 +148,7 @@ static bool apply_to_register(struct stack_state *state, unsigned kind, unsigned
     }
     bool only_writes = kind == MOVE_COPY    ? !state->flag_registers
                        : kind == MOVE_POINT ? state->is_framed || state->is_hasty
-                       : kind == MOVE_LOAD  ? state->is_hasty || !has_pointer
+                       : kind == MOVE_LOAD  ? !has_pointer
                        : kind == MOVE_LOAD_LOCAL
                            ? state->is_hasty || (!has_pointer && !state->is_framed)
                            : true;

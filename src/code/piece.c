@@ -78,7 +78,6 @@ static void paint_carefully(struct examination *examination)
         uint32_t last_paint = NONE;
         FOR_EACH_RUN (run, walk->runs, row) {
             const struct stack_state *state = state_numbered(walk, run->kind);
-
             uint32_t paint =
                 is_closed || state->is_framed || (trusts_prologue && state->is_in_prologue)
                     ? careful_paint(examination, run->kind)

@@ -16,8 +16,8 @@ struct entrances {
 struct findings {
     struct frame_block frames;
     struct procedures procedures;
-    struct entrances entrances;
-    struct assumptions assumptions; /* in any order */
+    struct entrances entrances; /* in any order */
+    struct assumptions assumptions;
 };
 
 /* One thread's tools. */

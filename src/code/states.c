@@ -39,7 +39,6 @@ static uint16_t add_state(struct states *states, const struct stack_state *state
 
 void states_clear(struct states *states)
 {
-
     memset(states->slots, 0, SLOT_COUNT * sizeof *states->slots);
     memset(states->changes, 0, sizeof *states->changes << CHANGE_BITS);
     states->count = ENTRY_NUMBER;

@@ -43,7 +43,6 @@ static void try_once(struct walk *walk, uint32_t entry, unsigned state)
     forget_marks(walk);
     walk->budget -= COST_OF_A_TRY;
     runs_clear(&walk->runs);
-
     walk->labels.count = walk->guesses.count = walk->assumptions.count = 0;
     walk->calls.count = walk->callees.count = walk->departures.count = 0;
     walk->result = (struct walk_result){.procedure = {entry, entry, .ending = ENDING_NEVER}};
